@@ -1,0 +1,29 @@
+# Each module may use only those above it.
+embodiedhead_module(base OBJECT USES nlohmann_json::nlohmann_json Threads::Threads)
+embodiedhead_module(nn OBJECT TENSORS USES embodiedhead_base torch DNNL::dnnl
+                    $<LINK_ONLY:OpenMP::OpenMP_CXX>)
+embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn)
+embodiedhead_module(speech OBJECT TENSORS USES embodiedhead_nn)
+embodiedhead_module(motion OBJECT TENSORS USES embodiedhead_head torch)
+embodiedhead_module(stream OBJECT TENSORS USES embodiedhead_motion embodiedhead_speech)
+embodiedhead_module(api OBJECT TENSORS USES embodiedhead_nn cpr::cpr OpenSSL::Crypto
+                    PkgConfig::soxr ${CMAKE_DL_LIBS})
+set_source_files_properties(
+  api/resources.cpp PROPERTIES COMPILE_DEFINITIONS
+                               EMBODIEDHEAD_RESOURCES_FROM_LIBRARY="${resources_from_library}")
+
+# What an agent links: all of the above, and no codec.
+add_library(embodiedhead SHARED)
+add_library(embodiedhead::embodiedhead ALIAS embodiedhead)
+foreach(module base nn head speech motion stream api)
+  target_link_libraries(embodiedhead PRIVATE embodiedhead_${module})
+endforeach()
+
+if(EMBODIEDHEAD_PROGRAM)
+  embodiedhead_module(media STATIC USES embodiedhead PkgConfig::ffmpeg PkgConfig::sndfile
+                      opencv_core opencv_imgcodecs)
+  embodiedhead_module(fit STATIC USES embodiedhead_media torch Eigen3::Eigen opencv_dnn
+                      opencv_imgproc opencv_photo)
+  embodiedhead_module(data STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen OpenSSL::Crypto)
+  embodiedhead_module(train STATIC TENSORS USES embodiedhead_data)
+endif()

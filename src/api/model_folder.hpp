@@ -1,0 +1,44 @@
+#pragma once
+
+#include <embodiedhead/progress.hpp>
+
+#include <filesystem>
+#include <map>
+
+#include "motion/config.hpp"
+#include "stream/scheduler.hpp"
+
+namespace embodiedhead {
+
+inline constexpr int kModelFormat = 1;
+inline constexpr auto kMotionWeights = "motion.safetensors";
+
+struct EncoderConfig {
+  /// A folder, relative to the model's, or else a Hugging Face repository.
+  std::string source;
+  std::map<std::string, std::string> sha256;  ///< Of the repository's three files.
+  std::vector<std::int64_t> layers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+  std::int64_t context_frames = 0;
+  std::int64_t lookahead_frames = 0;
+
+  [[nodiscard]] stream::Margins margins() const { return {context_frames, lookahead_frames}; }
+};
+EMBODIEDHEAD_SETTINGS(EncoderConfig, source, sha256, layers, context_frames, lookahead_frames)
+
+/// The contents of model.json.
+struct ModelConfig {
+  int format = kModelFormat;
+  std::string layout = "arkit";
+  EncoderConfig encoder;
+  motion::MotionConfig motion;
+};
+EMBODIEDHEAD_SETTINGS(ModelConfig, format, layout, encoder, motion)
+
+void check_model_config(const ModelConfig& config, const std::filesystem::path& origin);
+ModelConfig read_model_config(const std::filesystem::path& folder);
+
+/// The folder of the encoder's files, downloading them if need be.
+std::filesystem::path locate_encoder(const EncoderConfig& config, const std::filesystem::path& base,
+                                     const ProgressCallback& progress);
+
+}  // namespace embodiedhead

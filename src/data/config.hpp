@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+
+namespace embodiedhead::data {
+
+/// A folder of recordings. Its namesake among the prepared folders holds, for each recording,
+/// NAME.lab from the phone aligner, NAME.csv from `track`, or both.
+struct CorpusConfig {
+  std::string folder;
+  /// "tracked": all of NAME.csv, as it is. "phones": lips from NAME.lab, and the rest synthesised.
+  /// "tracked-lips": as "phones", with the lips' opening mostly from NAME.csv.
+  std::string targets = "tracked";
+  int passes = 1;                     ///< Differently augmented copies.
+  std::vector<std::string> held_out;  ///< Names that start with one of these are for validation.
+};
+EMBODIEDHEAD_SETTINGS(CorpusConfig, folder, targets, passes, held_out)
+
+struct WindowShare {
+  std::int64_t frames = 100;
+  float share = 1;  ///< Of all the frames.
+};
+EMBODIEDHEAD_SETTINGS(WindowShare, frames, share)
+
+/// Where synthesised head, eye and brow motion comes from.
+struct GestureConfig {
+  std::string talkers;    ///< A prepared folder of tracked people talking.
+  std::string listeners;  ///< A folder of Rocketbox clips as CSV.
+  std::string meetings;   ///< A prepared table of AMI events.
+};
+EMBODIEDHEAD_SETTINGS(GestureConfig, talkers, listeners, meetings)
+
+struct DataConfig {
+  std::vector<CorpusConfig> corpora;
+  std::vector<WindowShare> windows{{}};
+  bool augment = true;
+  GestureConfig gestures;
+};
+EMBODIEDHEAD_SETTINGS(DataConfig, corpora, windows, augment, gestures)
+
+struct Folders {
+  std::filesystem::path data;      ///< Recordings. Only read.
+  std::filesystem::path prepared;  ///< Phone times and tracked motion. Only read.
+  std::filesystem::path cache;     ///< Encoder features.
+};
+
+}  // namespace embodiedhead::data

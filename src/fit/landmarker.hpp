@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "fit/landmarks.hpp"
+#include "fit/vision_net.hpp"
+
+namespace embodiedhead::fit {
+
+/// Finds the largest face in a picture, and follows it through the pictures after.
+class Landmarker {
+ public:
+  /// Without `irises` it is twice as quick, and puts each iris in the middle of its eye.
+  explicit Landmarker(bool irises = true);
+
+  /// In pixels: x right, y down, z away from the viewer.
+  std::optional<Landmarks> operator()(const cv::Mat3b& rgb);
+  /// Looks for the face afresh in the next picture.
+  void forget() { face_.reset(); }
+
+ private:
+  std::optional<Crop> detect(const cv::Mat3b& rgb);
+  std::optional<Landmarks> follow(const cv::Mat3b& rgb, Crop crop);
+  void refine_lips(const cv::Mat3b& rgb, Crop crop, Landmarks& points);
+  void refine_eye(const cv::Mat3b& rgb, int side, Landmarks& points);
+
+  VisionNet detector_;
+  VisionNet mesh_;
+  VisionNet iris_;
+  bool irises_;
+  std::optional<Crop> face_;
+};
+
+}  // namespace embodiedhead::fit

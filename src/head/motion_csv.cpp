@@ -1,0 +1,37 @@
+#include "head/motion_csv.hpp"
+
+#include <iterator>
+
+#include "base/clock.hpp"
+#include "base/fail.hpp"
+#include "base/table.hpp"
+
+namespace embodiedhead::head {
+
+MotionCsvWriter::MotionCsvWriter(const std::filesystem::path& path, const Layout& layout)
+    : file_(path) {
+  file_.write("seconds");
+  for (const auto& value : layout.values) file_.write("," + value.name);
+  file_.write("\n");
+}
+
+void MotionCsvWriter::write(std::span<const float> frame) {
+  std::string line = std::format("{:.2f}", static_cast<double>(frames_++) / kFrameRate);
+  for (const float value : frame) std::format_to(std::back_inserter(line), ",{:.5f}", value);
+  file_.write(line + "\n");
+}
+
+std::vector<float> read_motion_csv(const std::filesystem::path& path, const Layout& layout) {
+  const auto rows = read_table(path);
+  if (rows.size() < 2) bad_file(path, "holds no motion");
+  std::vector<std::size_t> columns;
+  columns.reserve(layout.values.size());
+  for (const auto& value : layout.values) columns.push_back(rows[0].column(value.name));
+  std::vector<float> motion;
+  for (const Row& row : std::span(rows).subspan(1)) {
+    for (const auto column : columns) motion.push_back(static_cast<float>(row.number(column)));
+  }
+  return motion;
+}
+
+}  // namespace embodiedhead::head

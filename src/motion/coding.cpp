@@ -1,0 +1,43 @@
+#include "motion/coding.hpp"
+
+#include "base/fail.hpp"
+
+namespace embodiedhead::motion {
+
+Coding::Coding(const head::Layout& layout, std::vector<Code> codes)
+    : layout_(&layout), codes_(std::move(codes)) {
+  if (codes_.empty()) {
+    for (const auto& value : layout.values) codes_.push_back({.values = {value.name}});
+  }
+  for (const Code& code : codes_) {
+    require(!code.values.empty() && code.scale > 0 && code.carry >= 0 && code.carry < 1,
+            "each code needs a value, a positive scale, and a carry from 0 to below 1");
+    auto& indices = indices_.emplace_back();
+    for (const auto& name : code.values) indices.push_back(layout.index(name));
+  }
+}
+
+std::vector<float> Coding::encode(std::span<const float> motion) const {
+  std::vector<float> codes;
+  std::vector<float> previous(codes_.size());
+  for (std::size_t start = 0; start < motion.size(); start += layout_->values.size()) {
+    for (std::size_t i = 0; i < codes_.size(); ++i) {
+      float value = 0;
+      for (const int index : indices_[i]) value += motion[start + index];
+      value /= static_cast<float>(indices_[i].size());
+      codes.push_back((value - codes_[i].carry * previous[i]) / codes_[i].scale);
+      previous[i] = value;
+    }
+  }
+  return codes;
+}
+
+void Coding::advance(std::span<const float> codes, std::span<float> frame) const {
+  for (std::size_t i = 0; i < codes_.size(); ++i) {
+    for (const int index : indices_[i]) {
+      frame[index] = codes_[i].carry * frame[index] + codes_[i].scale * codes[i];
+    }
+  }
+}
+
+}  // namespace embodiedhead::motion

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+
+namespace embodiedhead::motion {
+
+/// One number that the network samples, and the layout values that it stands for.
+struct Code {
+  std::vector<std::string> values;  ///< They all move together, as the two eyelids do.
+  float scale = 1;
+  /// The share of a value that is carried into the next frame, so that the code holds only the
+  /// rest. Near 1, motion is continuous across windows and cannot drift, whatever is sampled.
+  float carry = 0;
+};
+EMBODIEDHEAD_SETTINGS(Code, values, scale, carry)
+
+/// The defaults are the paper's.
+struct MotionConfig {
+  std::int64_t blocks = 8;
+  std::int64_t width = 448;
+  std::int64_t heads = 8;
+  std::int64_t feed_forward = 1792;
+  std::int64_t film_width = 112;
+  std::int64_t time_width = 448;
+  std::int64_t reference_width = 112;
+  std::int64_t summary_width = 224;
+  std::int64_t magnitude_width = 112;
+  std::int64_t shape_values = 100;
+  std::vector<std::int64_t> history_groups{40, 20, 10, 5};  ///< In frames, oldest first.
+  std::int64_t tokens_per_group = 5;
+  std::int64_t locality = 2;
+  /// Whether the last layer gives the clean motion, from which the velocity follows. A small
+  /// network then need not learn to cancel the noise exactly.
+  bool predicts_motion = false;
+  std::vector<Code> codes;  ///< Empty means each of the layout's values as it is.
+
+  [[nodiscard]] std::int64_t history_frames() const {
+    return std::reduce(history_groups.begin(), history_groups.end());
+  }
+};
+EMBODIEDHEAD_SETTINGS(MotionConfig, blocks, width, heads, feed_forward, film_width, time_width,
+                      reference_width, summary_width, magnitude_width, shape_values, history_groups,
+                      tokens_per_group, locality, predicts_motion, codes)
+
+}  // namespace embodiedhead::motion

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "nn/tensor.hpp"
+
+namespace embodiedhead::motion {
+
+/// What a window of motion depends on. Labels are +1 for speaking and -1 for listening.
+struct Inputs {
+  Tensor features;        ///< [batch, layers, 2 * (frames + lookahead), encoder width]
+  Tensor labels;          ///< [batch, frames]
+  Tensor history;         ///< [batch, history frames, codes]
+  Tensor history_labels;  ///< [batch, history frames]
+  Tensor reference;       ///< [batch, shape values + codes]
+  Tensor magnitude;       ///< [batch, 2]: of head rotation and translation, from 0 to 1
+};
+
+/// Whatever a model can work out once for all the Euler steps.
+using Condition = std::vector<Tensor>;
+
+/// The second stage: features to motion, as a flow from noise.
+class MotionModel {
+ public:
+  MotionModel() = default;
+  MotionModel(const MotionModel&) = delete;
+  MotionModel& operator=(const MotionModel&) = delete;
+  virtual ~MotionModel() = default;
+
+  [[nodiscard]] virtual Condition condition(const Inputs& inputs) const = 0;
+  /// `x` is [batch, frames, codes] at flow `time` [batch], which is below 1.
+  [[nodiscard]] virtual Tensor velocity(const Condition& condition, const Tensor& x,
+                                        const Tensor& time) const = 0;
+};
+
+/// Carries `noise` [batch, frames, codes] to motion in equal Euler steps.
+Tensor sample(const MotionModel& model, const Inputs& inputs, const Tensor& noise, int steps);
+
+}  // namespace embodiedhead::motion

@@ -1,0 +1,135 @@
+#include "nn/packed.hpp"
+
+#include <omp.h>
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include <map>
+#include <mutex>
+#include <tuple>
+
+namespace embodiedhead::nn {
+namespace {
+
+using Memory = dnnl::memory;
+using Tag = Memory::format_tag;
+using Type = Memory::data_type;
+
+const dnnl::engine& cpu() {
+  static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
+  return engine;
+}
+
+Memory repacked(Memory source, const Memory::desc& layout) {
+  Memory packed(layout, cpu());
+  dnnl::stream stream(cpu());
+  dnnl::reorder(source, packed).execute(stream, source, packed);
+  stream.wait();
+  return packed;
+}
+
+}  // namespace
+
+bool cpu_multiplies_bf16() {
+  // Each of oneDNN's ISA values holds the bits of those that it includes.
+  const auto wanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
+struct PackedConv::State {
+  struct Plan {
+    dnnl::convolution_forward::primitive_desc description;
+    dnnl::convolution_forward kernel;
+  };
+
+  ConvOptions options;
+  Type type = Type::f32;
+  int64_t in = 0;
+  int64_t out = 0;
+  int64_t kernel = 1;
+  Memory weight;
+  Memory bias;
+  std::mutex mutex;
+  std::map<std::tuple<int64_t, int64_t, int>, Plan> plans;  ///< By batch, time and threads.
+
+  [[nodiscard]] int64_t output_length(int64_t time) const {
+    return (time + 2 * options.padding - kernel) / options.stride + 1;
+  }
+
+  [[nodiscard]] dnnl::convolution_forward::primitive_desc describe(
+      int64_t batch, int64_t time, const Memory::desc& layout) const {
+    dnnl::primitive_attr attributes;
+    attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);  // So that threads share kernels.
+    if (options.gelu) {
+      dnnl::post_ops fused;
+      fused.append_eltwise(dnnl::algorithm::eltwise_gelu_erf, 0, 0);
+      attributes.set_post_ops(fused);
+    }
+    return {cpu(),
+            dnnl::prop_kind::forward_inference,
+            dnnl::algorithm::convolution_direct,
+            Memory::desc({batch, in, time}, type, Tag::nwc),
+            layout,
+            bias.get_desc(),
+            Memory::desc({batch, out, output_length(time)}, type, Tag::nwc),
+            {options.stride},
+            {options.padding},
+            {options.padding},
+            attributes};
+  }
+
+  const Plan& plan(int64_t batch, int64_t time) {
+    const std::scoped_lock lock(mutex);
+    const std::tuple key(batch, time, omp_get_max_threads());
+    if (!plans.contains(key)) {
+      const auto description = describe(batch, time, weight.get_desc());
+      plans.emplace(key, Plan{description, dnnl::convolution_forward(description)});
+    }
+    return plans.at(key);
+  }
+};
+
+PackedConv::PackedConv(const Tensor& weight, const Tensor& bias, at::ScalarType precision,
+                       ConvOptions options)
+    : state_(std::make_unique<State>()) {
+  State& s = *state_;
+  s.options = options;
+  s.type = precision == at::kBFloat16 ? Type::bf16 : Type::f32;
+  s.out = weight.size(0);
+  s.in = weight.size(1) * options.groups;
+  s.kernel = weight.dim() == 3 ? weight.size(2) : 1;
+
+  const Tensor offsets = bias.defined() ? bias.contiguous() : at::zeros({s.out});
+  const Memory::desc bias_layout({s.out}, Type::f32, Tag::a);
+  s.bias = repacked(Memory(bias_layout, cpu(), offsets.data_ptr()), bias_layout);
+
+  const bool grouped = options.groups > 1;
+  const Memory::dims sizes =
+      grouped ? Memory::dims{options.groups, s.out / options.groups, weight.size(1), s.kernel}
+              : Memory::dims{s.out, s.in, s.kernel};
+  // One layout, chosen for a typical length, serves every length: weights are kept only once.
+  constexpr int64_t kTypicalLength = 256;
+  const auto layout = s.describe(1, kTypicalLength, {sizes, s.type, Tag::any}).weights_desc();
+  const Tensor plain = weight.to(precision).contiguous();
+  s.weight = repacked(
+      Memory({sizes, s.type, grouped ? Tag::goiw : Tag::oiw}, cpu(), plain.data_ptr()), layout);
+}
+
+PackedConv::~PackedConv() = default;
+
+Tensor PackedConv::operator()(const Tensor& x) const {
+  TORCH_INTERNAL_ASSERT(x.dim() == 3 && x.size(2) == state_->in);
+  const auto& [description, kernel] = state_->plan(x.size(0), x.size(1));
+  Tensor y = at::empty({x.size(0), state_->output_length(x.size(1)), state_->out}, x.options());
+  const Memory::desc scratch_layout = description.scratchpad_desc();
+  const Tensor scratch = at::empty({static_cast<int64_t>(scratch_layout.get_size())}, at::kByte);
+  dnnl::stream stream(cpu());
+  kernel.execute(stream, {{DNNL_ARG_SRC, Memory(description.src_desc(), cpu(), x.data_ptr())},
+                          {DNNL_ARG_WEIGHTS, state_->weight},
+                          {DNNL_ARG_BIAS, state_->bias},
+                          {DNNL_ARG_DST, Memory(description.dst_desc(), cpu(), y.data_ptr())},
+                          {DNNL_ARG_SCRATCHPAD, Memory(scratch_layout, cpu(), scratch.data_ptr())}});
+  stream.wait();
+  return y;
+}
+
+}  // namespace embodiedhead::nn

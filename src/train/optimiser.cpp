@@ -1,0 +1,86 @@
+#include "train/optimiser.hpp"
+
+#include <ATen/core/grad_mode.h>
+
+#include <cmath>
+#include <numbers>
+
+namespace embodiedhead::train {
+namespace {
+
+constexpr auto kCheckpointFormat = "1";
+constexpr double kLargestGradient = 1;
+
+double rate_at(const Schedule& schedule, int64_t step) {
+  const auto share = [step](int64_t of) { return static_cast<double>(step) / static_cast<double>(of); };
+  const double decay = 0.51 + 0.49 * std::cos(std::numbers::pi * share(schedule.steps));
+  return schedule.rate * decay * (step < schedule.warm_up ? share(schedule.warm_up) : 1);
+}
+
+}  // namespace
+
+Optimiser::Optimiser(nn::Tensors parameters, const Schedule& schedule)
+    : schedule_(schedule), parameters_(std::move(parameters)) {
+  for (const auto& [name, parameter] : parameters_) {
+    first_moments_[name] = at::zeros(parameter.sizes());
+    second_moments_[name] = at::zeros(parameter.sizes());
+    average_[name] = parameter.detach().clone();
+  }
+}
+
+void Optimiser::step(const Tensor& loss) {
+  loss.backward();
+  const at::NoGradGuard no_grad;
+  double squares = 0;
+  for (const auto& [name, parameter] : parameters_) {
+    squares += std::pow(parameter.grad().norm().item<double>(), 2);
+  }
+  require(std::isfinite(squares), "training diverged at step {}; lower the rate", steps_);
+  const Tensor excess = at::scalar_tensor(std::max(1.0, std::sqrt(squares) / kLargestGradient));
+
+  const Tensor count = at::scalar_tensor(++steps_);
+  // A short memory at first, so that the average forgets the random start.
+  const double kept = std::min(schedule_.averaging, 1 - 9 / static_cast<double>(steps_ + 9));
+  for (auto& [name, parameter] : parameters_) {
+    at::_fused_adamw_({parameter}, {parameter.grad().contiguous()}, {first_moments_[name]},
+                      {second_moments_[name]}, {}, {count}, rate_at(schedule_, steps_),
+                      /*beta1=*/0.9, /*beta2=*/0.99,
+                      parameter.dim() > 1 ? schedule_.weight_decay : 0, /*eps=*/1e-8,
+                      /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/excess);
+    parameter.mutable_grad().reset();
+    average_[name].lerp_(parameter, 1 - kept);
+  }
+}
+
+nn::Tensors Optimiser::state() const {
+  nn::Tensors all;
+  for (const auto& [name, parameter] : parameters_) {
+    all["weights." + name] = parameter.detach();
+    all["first_moments." + name] = first_moments_.at(name);
+    all["second_moments." + name] = second_moments_.at(name);
+    all["average." + name] = average_.at(name);
+  }
+  return all;
+}
+
+void Optimiser::save(const std::filesystem::path& path, const std::string& recipe) const {
+  nn::Tensors all = state();
+  all["steps"] = at::scalar_tensor(steps_, at::kLong);
+  nn::write_safetensors(path, all, {{"format", kCheckpointFormat}, {"recipe", recipe}});
+}
+
+void Optimiser::restore(const std::filesystem::path& path, const std::string& recipe) {
+  const nn::SafetensorsFile file(path);
+  if (file.metadata("format") != kCheckpointFormat) {
+    bad_file(path, "is not a checkpoint that this version can read");
+  }
+  // Read through today's settings, so that keys added since it was written take their defaults.
+  const Json stored = parse_settings<Recipe>(parse_json(file.metadata("recipe"), path), path);
+  if (stored.dump() != recipe) {
+    bad_file(path, "belongs to a different recipe; delete it, or train into another folder");
+  }
+  for (const auto& [name, tensor] : state()) tensor.copy_(file.read(name, tensor.sizes()));
+  steps_ = file.read("steps", {}).item<int64_t>();
+}
+
+}  // namespace embodiedhead::train

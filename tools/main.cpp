@@ -1,0 +1,66 @@
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <opencv2/core/utils/logger.hpp>
+
+extern "C" {
+#include <libavutil/log.h>
+}
+
+#include <embodiedhead/error.hpp>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+namespace {
+
+using namespace embodiedhead;
+
+constexpr int kUsageStatus = 2;
+constexpr int kStoppedStatus = 130;
+
+void set_up_logging() {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("embodiedhead"));
+  spdlog::set_pattern("%^%l%$: %v");
+  // Their failures reach the user as our own one-line errors.
+  av_log_set_level(AV_LOG_QUIET);
+  cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+}
+
+int report(const std::exception& error, int status) {
+  const std::string_view message = error.what();
+  spdlog::error("{}", message.substr(0, message.find('\n')));
+  return status;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Gives a voice a face: sound in, a talking head out.", "embodiedhead");
+  app.set_version_flag("--version", EMBODIEDHEAD_VERSION);
+  app.require_subcommand(1);
+  app.option_defaults()->always_capture_default();
+  for (const auto add : {tools::add_track, tools::add_train}) {
+    add(app);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& success) {
+    return app.exit(success);
+  } catch (const CLI::ParseError& error) {
+    spdlog::error("{} (see --help)", error.what());
+    return kUsageStatus;
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    set_up_logging();
+    tools::catch_stop_signals();
+    return run(argc, argv);
+  } catch (const Error& error) {
+    return report(error, error.kind() == ErrorKind::cancelled ? kStoppedStatus : 1);
+  } catch (const std::exception& error) {
+    return report(error, 1);
+  }
+}

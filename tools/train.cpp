@@ -1,0 +1,47 @@
+#include <iostream>
+
+#include "base/workers.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "train/trainer.hpp"
+
+namespace embodiedhead::tools {
+namespace {
+
+void print(const train::Report& report) {
+  nlohmann::ordered_json line{{"step", report.step}, {"training_loss", report.training_loss}};
+  if (!report.correlations.empty()) line["validation_loss"] = report.validation_loss;
+  for (const auto& [name, value] : report.correlations) {
+    line["correlation"][name] = std::round(value * 1000) / 1000;
+  }
+  std::cout << line.dump() << '\n' << std::flush;
+}
+
+void run_training(train::Run run) {
+  auto& folders = run.folders;
+  if (folders.data.empty()) folders.data = run.recipe.parent_path();
+  if (folders.prepared.empty()) folders.prepared = folders.data;
+  if (folders.cache.empty()) folders.cache = run.output;
+  run.progress = show_progress();
+  run.report = print;
+  train::train(run);
+}
+
+}  // namespace
+
+void add_train(CLI::App& app) {
+  const auto run = std::make_shared<train::Run>();
+  run->threads = available_cores();
+  auto* command = app.add_subcommand("train", "Train a motion model, or resume its training");
+  command->footer("Example: embodiedhead train recipe.json --data recordings -o my-model");
+  command->add_option("RECIPE", run->recipe, "A JSON recipe")->required();
+  command->add_option("-o,--output", run->output, "The model's folder")->required();
+  command->add_option("--data", run->folders.data, "Recordings; by default beside the recipe");
+  command->add_option("--prepared", run->folders.prepared,
+                      "Tracked motion and phone times; by default with the recordings");
+  command->add_option("--cache", run->folders.cache, "Features; by default in the model's folder");
+  command->add_option("--threads", run->threads, "Cores to use")->check(CLI::Range(1, 1024));
+  command->callback([run] { run_training(*run); });
+}
+
+}  // namespace embodiedhead::tools
