@@ -10,7 +10,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
 
 if(EMBODIEDHEAD_PROGRAM)
-  find_package(OpenCV 5 REQUIRED COMPONENTS core dnn imgcodecs imgproc photo)
+  find_package(OpenCV 5 REQUIRED COMPONENTS core dnn imgcodecs imgproc video)
   find_package(Eigen3 REQUIRED NO_MODULE)
   find_package(spdlog REQUIRED)
   find_package(CLI11 REQUIRED)

@@ -2,7 +2,9 @@
 embodiedhead_module(base OBJECT USES nlohmann_json::nlohmann_json Threads::Threads)
 embodiedhead_module(nn OBJECT TENSORS USES embodiedhead_base torch DNNL::dnnl
                     $<LINK_ONLY:OpenMP::OpenMP_CXX>)
-embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn)
+embodiedhead_module(splat OBJECT USES embodiedhead_base hwy::hwy hwy::hwy_contrib)
+target_compile_options(embodiedhead_splat PRIVATE -O3 -fopenmp-simd -fno-trapping-math)
+embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn embodiedhead_splat)
 embodiedhead_module(speech OBJECT TENSORS USES embodiedhead_nn)
 embodiedhead_module(motion OBJECT TENSORS USES embodiedhead_head torch)
 embodiedhead_module(stream OBJECT TENSORS USES embodiedhead_motion embodiedhead_speech)
@@ -15,15 +17,15 @@ set_source_files_properties(
 # What an agent links: all of the above, and no codec.
 add_library(embodiedhead SHARED)
 add_library(embodiedhead::embodiedhead ALIAS embodiedhead)
-foreach(module base nn head speech motion stream api)
+foreach(module base nn splat head speech motion stream api)
   target_link_libraries(embodiedhead PRIVATE embodiedhead_${module})
 endforeach()
 
 if(EMBODIEDHEAD_PROGRAM)
   embodiedhead_module(media STATIC USES embodiedhead PkgConfig::ffmpeg PkgConfig::sndfile
-                      opencv_core opencv_imgcodecs)
-  embodiedhead_module(fit STATIC USES embodiedhead_media torch Eigen3::Eigen opencv_dnn
-                      opencv_imgproc opencv_photo)
+                      opencv_core opencv_imgcodecs opencv_imgproc)
+  embodiedhead_module(fit STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen opencv_dnn
+                      opencv_imgproc opencv_video)
   embodiedhead_module(data STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen OpenSSL::Crypto)
   embodiedhead_module(train STATIC TENSORS USES embodiedhead_data)
 endif()

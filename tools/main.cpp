@@ -37,7 +37,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", EMBODIEDHEAD_VERSION);
   app.require_subcommand(1);
   app.option_defaults()->always_capture_default();
-  for (const auto add : {tools::add_track, tools::add_train}) {
+  for (const auto add : {tools::add_render, tools::add_avatar, tools::add_track, tools::add_train}) {
     add(app);
   }
   try {

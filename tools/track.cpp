@@ -58,7 +58,7 @@ std::vector<fit::Footage> find_landmarks(const Options& options) {
 void track(const Options& options) {
   const auto outputs = output_names(options);
   check_distinct(outputs, options.videos);
-  { const PendingFile writable(outputs.front()); }
+  check_writable(outputs.front());
 
   const auto videos = find_landmarks(options);
   const fit::Tracker tracker(videos);

@@ -11,6 +11,7 @@
 namespace embodiedhead {
 
 inline constexpr int kModelFormat = 1;
+inline constexpr auto kModelAvatar = "avatar.safetensors";
 inline constexpr auto kMotionWeights = "motion.safetensors";
 
 struct EncoderConfig {

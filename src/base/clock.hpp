@@ -1,10 +1,12 @@
 #pragma once
 
+#include <embodiedhead/frame.hpp>
+
 #include <cstdint>
 
 namespace embodiedhead {
 
-inline constexpr int kFrameRate = 25;
+inline constexpr int kFrameRate = kFramesPerSecond;
 inline constexpr int kModelRate = 16000;  ///< Of all sound inside the core.
 inline constexpr std::int64_t kFrameSamples = kModelRate / kFrameRate;
 

@@ -37,6 +37,9 @@ class PendingFile {
   std::ofstream stream_;
 };
 
+/// Throws now what writing the file later would.
+inline void check_writable(const std::filesystem::path& path) { const PendingFile trial(path); }
+
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace embodiedhead

@@ -44,8 +44,7 @@ Landmarker::Landmarker(bool irises)
       irises_(irises) {}
 
 std::optional<Crop> Landmarker::detect(const cv::Mat3b& rgb) {
-  const Crop whole{.centre = cv::Point2f(cv::Point(rgb.cols - 1, rgb.rows - 1)) / 2,
-                   .side = static_cast<float>(std::max(rgb.cols, rgb.rows))};
+  const Crop whole = Crop::around(rgb);
   const auto outputs = detector_.run(rgb, whole);
   const float scale = whole.side / static_cast<float>(detector_.size());
   std::optional<Crop> largest;

@@ -16,6 +16,21 @@ cv::Matx23f Crop::to_picture(int size) const {
   return {right.x, down.x, origin.x, right.y, down.y, origin.y};
 }
 
+Crop Crop::around(const cv::Mat& picture) {
+  return {.centre = cv::Point2f(cv::Point(picture.cols - 1, picture.rows - 1)) / 2,
+          .side = static_cast<float>(std::max(picture.cols, picture.rows))};
+}
+
+cv::Mat Crop::cut(const cv::Mat& picture, int size, int interpolation) const {
+  // Cut at a whole multiple of the size and average down, since a warp alone would alias.
+  const int large = size * std::clamp(static_cast<int>(side / static_cast<float>(size) + 0.7F), 1, 8);
+  cv::Mat result;
+  cv::warpAffine(picture, result, to_picture(large), {large, large},
+                 interpolation | cv::WARP_INVERSE_MAP, cv::BORDER_REPLICATE);
+  cv::resize(result, result, {size, size}, 0, 0, cv::INTER_AREA);
+  return result;
+}
+
 VisionNet::VisionNet(const std::string& file, int size, float black,
                      std::vector<std::string> outputs)
     : net_(cv::dnn::readNetFromTFLite(find_resource("tracker/" + file).string(),
@@ -25,12 +40,7 @@ VisionNet::VisionNet(const std::string& file, int size, float black,
       outputs_(std::move(outputs)) {}
 
 std::vector<cv::Mat> VisionNet::run(const cv::Mat3b& rgb, const Crop& crop) {
-  // Cut at a whole multiple of the size and average down, since a warp alone would alias.
-  const int large = size_ * std::clamp(static_cast<int>(crop.side) / size_, 1, 8);
-  cv::Mat input;
-  cv::warpAffine(rgb, input, crop.to_picture(large), {large, large},
-                 cv::INTER_LINEAR | cv::WARP_INVERSE_MAP, cv::BORDER_REPLICATE);
-  cv::resize(input, input, {size_, size_}, 0, 0, cv::INTER_AREA);
+  cv::Mat input = crop.cut(rgb, size_, cv::INTER_LINEAR);
   input.convertTo(input, CV_32F, (1 - black_) / 255, black_);
   net_.setInput(cv::dnn::blobFromImage(input));
   std::vector<cv::Mat> results;

@@ -14,6 +14,10 @@ struct Crop {
   float angle = 0;
   bool mirrored = false;
 
+  /// The square that holds a whole picture.
+  static Crop around(const cv::Mat& picture);
+  /// The crop's pixels, `size` to a side. The picture's edge carries on beyond it.
+  [[nodiscard]] cv::Mat cut(const cv::Mat& picture, int size, int interpolation) const;
   /// From the pixels of the crop, resized to `size`, to the picture's.
   [[nodiscard]] cv::Matx23f to_picture(int size) const;
 };

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <oneapi/dnnl/dnnl.hpp>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -39,6 +40,7 @@ struct PackedConv::State {
   struct Plan {
     dnnl::convolution_forward::primitive_desc description;
     dnnl::convolution_forward kernel;
+    Memory weight;
   };
 
   ConvOptions options;
@@ -46,7 +48,8 @@ struct PackedConv::State {
   int64_t in = 0;
   int64_t out = 0;
   int64_t kernel = 1;
-  Memory weight;
+  Memory::dims weight_sizes;
+  std::vector<Memory> weights;  ///< One copy for each layout that some length has asked for.
   Memory bias;
   std::mutex mutex;
   std::map<std::tuple<int64_t, int64_t, int>, Plan> plans;  ///< By batch, time and threads.
@@ -56,7 +59,7 @@ struct PackedConv::State {
   }
 
   [[nodiscard]] dnnl::convolution_forward::primitive_desc describe(
-      int64_t batch, int64_t time, const Memory::desc& layout) const {
+      int64_t batch, int64_t time) const {
     dnnl::primitive_attr attributes;
     attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);  // So that threads share kernels.
     if (options.gelu) {
@@ -68,7 +71,7 @@ struct PackedConv::State {
             dnnl::prop_kind::forward_inference,
             dnnl::algorithm::convolution_direct,
             Memory::desc({batch, in, time}, type, Tag::nwc),
-            layout,
+            Memory::desc(weight_sizes, type, Tag::any),
             bias.get_desc(),
             Memory::desc({batch, out, output_length(time)}, type, Tag::nwc),
             {options.stride},
@@ -77,12 +80,18 @@ struct PackedConv::State {
             attributes};
   }
 
+  Memory weight_in(const Memory::desc& layout) {
+    const auto found = std::ranges::find(weights, layout, &Memory::get_desc);
+    return found != weights.end() ? *found : weights.emplace_back(repacked(weights[0], layout));
+  }
+
   const Plan& plan(int64_t batch, int64_t time) {
     const std::scoped_lock lock(mutex);
     const std::tuple key(batch, time, omp_get_max_threads());
     if (!plans.contains(key)) {
-      const auto description = describe(batch, time, weight.get_desc());
-      plans.emplace(key, Plan{description, dnnl::convolution_forward(description)});
+      const auto description = describe(batch, time);
+      plans.emplace(key, Plan{description, dnnl::convolution_forward(description),
+                              weight_in(description.weights_desc())});
     }
     return plans.at(key);
   }
@@ -103,28 +112,27 @@ PackedConv::PackedConv(const Tensor& weight, const Tensor& bias, at::ScalarType 
   s.bias = repacked(Memory(bias_layout, cpu(), offsets.data_ptr()), bias_layout);
 
   const bool grouped = options.groups > 1;
-  const Memory::dims sizes =
+  s.weight_sizes =
       grouped ? Memory::dims{options.groups, s.out / options.groups, weight.size(1), s.kernel}
               : Memory::dims{s.out, s.in, s.kernel};
-  // One layout, chosen for a typical length, serves every length: weights are kept only once.
   constexpr int64_t kTypicalLength = 256;
-  const auto layout = s.describe(1, kTypicalLength, {sizes, s.type, Tag::any}).weights_desc();
+  const auto layout = s.describe(1, kTypicalLength).weights_desc();
   const Tensor plain = weight.to(precision).contiguous();
-  s.weight = repacked(
-      Memory({sizes, s.type, grouped ? Tag::goiw : Tag::oiw}, cpu(), plain.data_ptr()), layout);
+  s.weights.push_back(repacked(
+      Memory({s.weight_sizes, s.type, grouped ? Tag::goiw : Tag::oiw}, cpu(), plain.data_ptr()), layout));
 }
 
 PackedConv::~PackedConv() = default;
 
 Tensor PackedConv::operator()(const Tensor& x) const {
   TORCH_INTERNAL_ASSERT(x.dim() == 3 && x.size(2) == state_->in);
-  const auto& [description, kernel] = state_->plan(x.size(0), x.size(1));
+  const auto& [description, kernel, weight] = state_->plan(x.size(0), x.size(1));
   Tensor y = at::empty({x.size(0), state_->output_length(x.size(1)), state_->out}, x.options());
   const Memory::desc scratch_layout = description.scratchpad_desc();
   const Tensor scratch = at::empty({static_cast<int64_t>(scratch_layout.get_size())}, at::kByte);
   dnnl::stream stream(cpu());
   kernel.execute(stream, {{DNNL_ARG_SRC, Memory(description.src_desc(), cpu(), x.data_ptr())},
-                          {DNNL_ARG_WEIGHTS, state_->weight},
+                          {DNNL_ARG_WEIGHTS, weight},
                           {DNNL_ARG_BIAS, state_->bias},
                           {DNNL_ARG_DST, Memory(description.dst_desc(), cpu(), y.data_ptr())},
                           {DNNL_ARG_SCRATCHPAD, Memory(scratch_layout, cpu(), scratch.data_ptr())}});

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <embodiedhead/conversation.hpp>
+#include <embodiedhead/progress.hpp>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace embodiedhead {
+
+namespace detail {
+struct EngineState;
+}
+
+enum class Precision : std::uint8_t {
+  fastest,  ///< bf16 on a CPU that has it, and otherwise fp32.
+  fp32,
+};
+
+struct EngineOptions {
+  std::filesystem::path model = {};  ///< A model's folder. Empty means the shipped one.
+  /// A folder with the speech encoder's files, in place of the download that the model names.
+  std::filesystem::path encoder = {};
+  int threads = 0;  ///< The caller's included. 0 means every core.
+  Precision precision = Precision::fastest;
+  /// Whether to prepare every window length now, so that no live frame waits for that.
+  bool warm_up = true;
+  ProgressCallback progress = {};
+};
+
+/// The weights and the worker threads. Copies share them, and conversations keep them alive.
+class Engine {
+ public:
+  static Engine load(const EngineOptions& options = {});
+  explicit Engine(std::shared_ptr<detail::EngineState> state) : state_(std::move(state)) {}
+
+  [[nodiscard]] Conversation start(const ConversationOptions& options = {}) const;
+
+  /// "arkit" or "flame".
+  [[nodiscard]] const std::string& layout() const;
+  [[nodiscard]] const std::vector<std::string>& motion_names() const;
+
+ private:
+  std::shared_ptr<detail::EngineState> state_;
+};
+
+}  // namespace embodiedhead

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/curves.hpp"
+#include "fit/parts.hpp"
+
+namespace embodiedhead::fit {
+namespace {
+
+constexpr float kTop = kCanvasCentreY + kCanvasSide / 2;
+constexpr float kBottom = kCanvasCentreY - kCanvasSide / 2;
+
+/// Distances from 0 to `length` whose steps, in pixels, start at `first` and grow to `largest`.
+std::vector<float> widening(float length, float first, float largest) {
+  std::vector<float> distances{0};
+  for (float step = first; distances.back() < length;) {
+    distances.push_back(distances.back() + step * kPixel);
+    step = std::min(largest, step * 1.14F + 0.2F);
+  }
+  const float scale = length / distances.back();
+  for (float& distance : distances) distance *= scale;
+  return distances;
+}
+
+std::vector<float> columns() {
+  constexpr float kFeatures = 18 * 4 * kPixel;  // Just beyond the eyes' outer corners.
+  std::vector<float> xs = evenly(-kFeatures, kFeatures, 36);
+  for (const float beyond : widening(kCanvasSide / 2 - kFeatures, 5, 18)) {
+    if (beyond > 0) xs.insert(xs.end(), {-kFeatures - beyond, kFeatures + beyond});
+  }
+  std::ranges::sort(xs);
+  return xs;
+}
+
+/// A Gaussian reaches about a pixel past the cut, so the lids are cut that much wider.
+float lid_margin(const Face& face, float x) {
+  return 0.6F * kPixel * ramp(face.eyes[0].gap(x) + face.eyes[1].gap(x), 0, 0.03);
+}
+
+std::vector<float> rows(const Face& face, Band band, float x) {
+  std::vector<float> ys;
+  const auto run = [&](float from, float to, const std::vector<float>& distances) {
+    for (const float distance : distances) ys.push_back(std::lerp(from, to, distance / distances.back()));
+  };
+  if (band == Band::brow) {
+    run(face.upper_eye_line(x) + lid_margin(face, x), kTop, widening(kTop, 1, 16));
+  } else if (band == Band::jaw) {
+    run(std::min(face.mouth.lower(x), face.mouth.upper(x)), kBottom, widening(-0.8F - kBottom, 1, 16));
+  } else {
+    const float eye = face.lower_eye_line(x) - lid_margin(face, x);
+    const float middle = (eye + face.mouth.upper(x)) / 2;
+    run(eye, middle, widening(0.38, 1, 8));
+    ys.pop_back();
+    run(face.mouth.upper(x), middle, widening(0.38, 1, 8));
+  }
+  std::ranges::sort(ys, std::greater());
+  return ys;
+}
+
+/// Detail goes where people look.
+float spacing(const Face& face, const Vector2f& point) {
+  const auto within = [&](const Opening& opening, float beside, float above, float below) {
+    return std::abs(point.x() - opening.centre()) < opening.half_width() + beside &&
+           point.y() < opening.upper(point.x()) + above && point.y() > opening.lower(point.x()) - below;
+  };
+  if (within(face.lips, 0.04, 0.02, 0.02) || within(face.eyes[0], 0.06, 0.09, 0.05) ||
+      within(face.eyes[1], 0.06, 0.09, 0.05)) {
+    return 1;
+  }
+  const float beyond = face.beyond_outline(point);
+  if (beyond < -0.05F) return 1.5;
+  return point.y() > -0.6F || beyond < 0.25F ? 2 : 3;
+}
+
+Sheet::Vertex vertex(const Face& face, const Face& rest, Band band, const Vector2f& point) {
+  const float lift = lip_closing(face, point, band);
+  return {.depth = relief(face, point),
+          .lift = lift,
+          .head = std::max(ramp(face.beyond_outline(point), 0.7, 0.02), ramp(point.y(), -1.1, -0.4)),
+          .offsets = skin_offsets(rest, point + Vector2f(0, lift), band)};
+}
+
+Vector4f paint(const Portrait& portrait, Band band, Vector2f point) {
+  // The edges of parted lips take their colour from further in, clear of the teeth, and darken.
+  const Opening& mouth = portrait.face.mouth;
+  float shade = 1;
+  if (band != Band::brow) {
+    const float inward = band == Band::cheek ? 1 : -1;
+    const float away = inward * (point.y() - (inward > 0 ? mouth.upper : mouth.lower)(point.x()));
+    const float edge = ramp(mouth.gap(point.x()), 0, 0.015) * ramp(away, 3 * kPixel, 0);
+    point.y() += inward * 2.5F * kPixel * edge;
+    shade = 1 - 0.5F * edge;
+  }
+  // Several Gaussians overlap at each point, so each needs less than the matte's own opacity.
+  const float matte = portrait.matte_at(point);
+  const Vector3f colour = shade * portrait.colour_at(point);
+  return {colour.x(), colour.y(), colour.z(), 0.98F * (0.4F * matte + 0.6F * std::pow(matte, 4.0F))};
+}
+
+}  // namespace
+
+float relief(const Face& face, const Vector2f& point) {
+  const float beyond = face.beyond_outline(point);
+  // Smoother toward the outline, where the real surface falls away too steeply for a sheet.
+  const float softness = std::lerp(0.09F, 0.4F, ramp(beyond, -0.35, 0.05));
+  const auto marks = face.points.leftCols(mark::kFacePoints);
+  const Eigen::ArrayXf weights =
+      ((marks.topRows<2>().colwise() - point).colwise().squaredNorm().array() + square(softness))
+          .inverse()
+          .square()
+          .square();
+  const float depth = (weights * marks.row(2).transpose().array()).sum() / weights.sum();
+  return depth * ramp(beyond, std::lerp(0.55F, 1.1F, ramp(point.y(), -0.3, 0.6)), -0.1);
+}
+
+std::vector<Sheet> skin_sheets(const Portrait& portrait, const Face& rest) {
+  const Face& face = portrait.face;
+  std::vector<Sheet> sheets;
+  for (const Band band : {Band::brow, Band::cheek, Band::jaw}) {
+    sheets.push_back({.part = Part::skin,
+                      .columns = columns(),
+                      .rows = [&, band](float x) { return rows(face, band, x); },
+                      .vertex = [&, band](const Vector2f& p) { return vertex(face, rest, band, p); },
+                      .paint = [&, band](const Vector2f& p) { return paint(portrait, band, p); },
+                      .spacing = [&](const Vector2f& p) { return spacing(face, p); }});
+  }
+  return sheets;
+}
+
+}  // namespace embodiedhead::fit

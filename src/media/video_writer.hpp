@@ -1,0 +1,42 @@
+#pragma once
+
+#include <embodiedhead/frame.hpp>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/backlog.hpp"
+
+namespace embodiedhead::media {
+
+struct VideoOptions {
+  int size = 512;
+  int rate = 16000;
+  int channels = 1;
+  int threads = 1;
+  /// Whether frames come in real time. The destination may then be a URL or a pipe too.
+  bool live = false;
+};
+
+/// Writes H.264 and AAC, encoding on a thread of its own. A file appears only on `finish`.
+class VideoWriter {
+ public:
+  /// Throws at once if the destination or the options will not do.
+  VideoWriter(const std::string& destination, const VideoOptions& options);
+  VideoWriter(const VideoWriter&) = delete;
+  VideoWriter& operator=(const VideoWriter&) = delete;
+  ~VideoWriter();
+
+  /// An RGB frame, and the interleaved sound that goes with it.
+  void write(Frame frame, std::vector<float> sound);
+  void finish();
+
+ private:
+  class Encoders;
+  std::unique_ptr<Encoders> encoders_;
+  Backlog backlog_;
+};
+
+}  // namespace embodiedhead::media

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "splat/gaussians.hpp"
+#include "splat/maths.hpp"
+
+/// The rasteriser's vector loops. Each call picks the best instructions that the CPU has.
+namespace embodiedhead::splat {
+
+inline constexpr int kLanes = 16;
+inline constexpr int kBlock = 4;       ///< One vector of pixels is a square of this side.
+inline constexpr int kTileWidth = 64;  ///< A tile's colours and light fit in the first-level cache.
+inline constexpr int kTileHeight = 32;
+
+template <typename T>
+using Lanes = std::array<T, kLanes>;
+
+/// Sixteen Gaussians, as stored. Spare lanes are invisible.
+struct alignas(64) Bundle {
+  Lanes<std::int32_t> basis;  ///< Where the triangle's `Basis` starts, counted in floats.
+  std::array<Lanes<float>, 12> local;
+  Lanes<float> reach;  ///< In standard deviations, beyond which it is too faint to draw.
+};
+
+/// The same on the screen, where alpha = opacity * 2 ^ (a dx² + b dx dy + c dy²).
+struct alignas(64) Splats {
+  Lanes<float> x, y, a, b, c, depth;
+  /// The blocks that each touches, from the first to one past the last. Empty if none.
+  Lanes<std::int16_t> left, right, top, bottom;
+};
+
+struct Paint {
+  std::array<float, 3> colour;
+  float log2_opacity;
+};
+
+void project_bundles(std::span<const Bundle> bundles, std::span<const Basis> triangles,
+                     const Camera& camera, std::span<Splats> splats);
+
+struct Tile {
+  int left;  ///< In pixels.
+  int top;
+  std::span<const std::int32_t> gaussians;  ///< Front to back.
+};
+
+void draw_tile(const Tile& tile, std::span<const Splats> splats, std::span<const Paint> paints,
+               const Camera& camera, const Picture& picture);
+
+}  // namespace embodiedhead::splat

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "base/workers.hpp"
+#include "splat/kernels.hpp"
+
+namespace embodiedhead::splat {
+
+/// Draws one set of Gaussians, frame after frame, reusing its buffers.
+class Rasteriser {
+ public:
+  Rasteriser(const Gaussians& gaussians, const Camera& camera);
+
+  /// Any of `workers` that are idle help.
+  void draw(Vertices vertices, const Picture& picture, Workers& workers);
+
+ private:
+  void bin(std::int32_t gaussian);
+  void bin_by_depth();
+
+  Camera camera_;
+  bool layered_;
+  int tiles_across_;
+  std::vector<std::array<std::int32_t, 3>> triangles_;
+  std::vector<Bundle> bundles_;
+  std::vector<Paint> paints_;
+
+  std::vector<Basis> bases_;
+  std::vector<Splats> splats_;
+  std::vector<std::uint64_t> order_;
+  std::vector<std::vector<std::int32_t>> bins_;  ///< Each tile's Gaussians, front to back.
+};
+
+}  // namespace embodiedhead::splat

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "motion/coding.hpp"
+#include "motion/model.hpp"
+#include "speech/encoder.hpp"
+#include "stream/scheduler.hpp"
+
+namespace embodiedhead::stream {
+
+/// How one conversation's motion is sampled.
+struct Sampling {
+  std::uint64_t seed = 0;
+  int steps = 4;
+  float magnitude = 0.3F;
+};
+
+/// All that the motion of one window depends on.
+struct Request {
+  Window window;
+  std::vector<float> history;  ///< Codes, frame after frame.
+  std::vector<Label> history_labels;
+  std::int64_t first_frame = 0;  ///< It picks the noise, so dropped work changes nothing later.
+  Sampling sampling;
+};
+
+/// The first two stages: a window of sound to a window of codes. Safe to share between threads.
+class Animator {
+ public:
+  struct Stages {
+    std::unique_ptr<const speech::SpeechEncoder> encoder;
+    std::unique_ptr<const motion::MotionModel> model;
+    motion::Coding coding;
+    Margins margins;
+    std::int64_t history_frames = 0;
+    std::int64_t shape_values = 0;
+    int threads = 1;  ///< For one window.
+  };
+
+  explicit Animator(Stages stages) : stages_(std::move(stages)) {}
+
+  [[nodiscard]] const Stages& stages() const { return stages_; }
+  /// A request with a history of rest, for the caller to fill in.
+  [[nodiscard]] Request at_rest(Window window) const;
+  /// Codes, frame after frame.
+  [[nodiscard]] std::vector<float> animate(const Request& request) const;
+
+ private:
+  [[nodiscard]] Tensor features(const std::vector<float>& samples) const;
+
+  Stages stages_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::size_t, Tensor> silence_;  ///< Features of digital silence, by length.
+};
+
+}  // namespace embodiedhead::stream

@@ -1,0 +1,61 @@
+#include "base/files.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "fit/average_face.hpp"
+#include "fit/photo_avatar.hpp"
+#include "fit/preview.hpp"
+
+namespace embodiedhead::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Options {
+  std::vector<fs::path> photos;
+  fs::path output;
+  fs::path preview;
+};
+
+void check_outputs(const Options& options) {
+  check_distinct({options.output, options.preview}, options.photos);
+  for (const auto& path : {options.output, options.preview}) {
+    if (!path.empty()) check_writable(path);
+  }
+}
+
+void create(const Options& options) {
+  check_outputs(options);
+  const auto avatar = fit::avatar_from_photo(options.photos[0]);
+  throw_if_stop_requested();
+  head::write_avatar(options.output, *avatar);
+  if (!options.preview.empty()) media::write_png(options.preview, {fit::preview(avatar, 512)});
+}
+
+void average(const Options& options) {
+  check_outputs(options);
+  const auto face = fit::average_face(options.photos);
+  throw_if_stop_requested();
+  media::write_png(options.output, face);
+}
+
+}  // namespace
+
+void add_avatar(CLI::App& app) {
+  const auto options = std::make_shared<Options>();
+  auto* avatar = app.add_subcommand("avatar", "Make avatars")->require_subcommand(1);
+
+  auto* command = avatar->add_subcommand("create", "Make an avatar from a photo");
+  command->footer("Example: embodiedhead avatar create me.jpg -o me.safetensors");
+  command->add_option("PHOTO", options->photos, "A portrait, facing the camera")->required()->expected(1);
+  command->add_option("-o,--output", options->output, "The avatar file")->required();
+  command->add_option("--preview", options->preview, "Also write a PNG of eight expressions");
+  command->callback([options] { create(*options); });
+
+  command = avatar->add_subcommand("average", "Blend portraits into a face that is nobody's");
+  command->footer("Example: embodiedhead avatar average portraits/*.jpg -o face.png");
+  command->add_option("PHOTOS", options->photos, "Similar people, with shut mouths")->required()->expected(2, 200);
+  command->add_option("-o,--output", options->output, "A PNG with a clear background")->required();
+  command->callback([options] { average(*options); });
+}
+
+}  // namespace embodiedhead::tools
