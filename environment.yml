@@ -2,31 +2,36 @@ name: embodiedhead
 channels:
   - conda-forge
 dependencies:
-  # Build
+  # Building
+  - c-compiler
   - cxx-compiler
   - cmake >=3.28
   - ninja
-  - ccache
   - pkg-config
-  # Runtime
+  - pip
+  # The library
   - libtorch >=2.10,<2.15 cpu*
   - onednn >=3.10,<4
   - libhwy >=1.3,<2
-  - libopencv >=5,<6
-  - libsndfile >=1.2
   - soxr
+  - nlohmann_json >=3.12,<4
+  - cpr >=1.12,<2
+  - openssl >=3,<4
+  # The program
+  - libopencv >=5,<6
+  - eigen >=5,<6
   - ffmpeg >=8,<9 gpl*
-  - nlohmann_json >=3.12
-  - spdlog
-  - cli11 >=2.5
-  - indicators
-  - cpr
-  - openssl
-  - eigen
-  - catch2 >=3
-  - clang-tools
+  - libsndfile >=1.2,<2
+  - spdlog >=1.15,<2
+  - cli11 >=2.5,<3
+  - indicators >=2.3,<3
+  # Tests, lint and examples
+  - catch2 >=3,<4
+  - clang-tools 22.*
+  - sdl3
+  - python 3.13.*
   - pytorch >=2.10,<2.15 cpu*
-  - transformers
+  - transformers >=5,<6
+  - pytest
   - ruff
   - mypy
-  - pip

@@ -3,7 +3,7 @@ embodiedhead_module(base OBJECT USES nlohmann_json::nlohmann_json Threads::Threa
 embodiedhead_module(nn OBJECT TENSORS USES embodiedhead_base torch DNNL::dnnl
                     $<LINK_ONLY:OpenMP::OpenMP_CXX>)
 embodiedhead_module(splat OBJECT USES embodiedhead_base hwy::hwy hwy::hwy_contrib)
-target_compile_options(embodiedhead_splat PRIVATE -O3 -fopenmp-simd -fno-trapping-math)
+target_compile_options(embodiedhead_splat PRIVATE -O3 -fno-trapping-math)
 embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn embodiedhead_splat)
 embodiedhead_module(speech OBJECT TENSORS USES embodiedhead_nn)
 embodiedhead_module(motion OBJECT TENSORS USES embodiedhead_head torch)
@@ -17,6 +17,9 @@ set_source_files_properties(
 # What an agent links: all of the above, and no codec.
 add_library(embodiedhead SHARED)
 add_library(embodiedhead::embodiedhead ALIAS embodiedhead)
+target_compile_features(embodiedhead INTERFACE cxx_std_20)
+target_include_directories(embodiedhead INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 foreach(module base nn splat head speech motion stream api)
   target_link_libraries(embodiedhead PRIVATE embodiedhead_${module})
 endforeach()
@@ -28,4 +31,5 @@ if(EMBODIEDHEAD_PROGRAM)
                       opencv_imgproc opencv_video)
   embodiedhead_module(data STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen OpenSSL::Crypto)
   embodiedhead_module(train STATIC TENSORS USES embodiedhead_data)
+  embodiedhead_module(bench STATIC TENSORS USES embodiedhead torch hwy::hwy)
 endif()

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 #include <indicators/progress_bar.hpp>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -64,6 +65,21 @@ ProgressCallback show_progress() {
     meter->update(static_cast<double>(progress.done), static_cast<double>(progress.total));
     return true;
   };
+}
+
+void print_sections(const nlohmann::ordered_json& sections, bool json) {
+  if (json) {
+    std::cout << sections.dump() << '\n';
+    return;
+  }
+  for (const auto& [title, section] : sections.items()) {
+    std::cout << title << '\n';
+    for (const auto& [name, value] : section.items()) {
+      std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+      if (value.is_number_float()) text = std::format("{:.2f}", value.get<double>());
+      std::cout << std::format("  {:32}{}\n", name, text);
+    }
+  }
 }
 
 void catch_stop_signals() {

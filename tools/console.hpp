@@ -1,6 +1,7 @@
 #pragma once
 
 #include <embodiedhead/progress.hpp>
+#include <nlohmann/json_fwd.hpp>
 
 #include <chrono>
 #include <filesystem>
@@ -33,6 +34,9 @@ class ProgressMeter {
 
 /// Shows the library's progress, and cancels its work when the user asks the program to stop.
 ProgressCallback show_progress();
+
+/// Prints an object of objects, as JSON or as an indented list.
+void print_sections(const nlohmann::ordered_json& sections, bool json);
 
 /// Turns the first Ctrl-C or SIGTERM into a request, so that unfinished files get removed.
 void catch_stop_signals();

@@ -46,7 +46,7 @@ ConversationOptions HeadOptions::for_conversation() const {
 
 Engine HeadOptions::load_engine(bool warm_up) const {
   EngineOptions options = engine;
-  options.precision = fp32 ? Precision::fp32 : Precision::fastest;
+  options.precision = precision();
   options.warm_up = warm_up;
   options.progress = show_progress();
   return Engine::load(options);

@@ -14,6 +14,7 @@ struct HeadOptions {
 
   /// Reads the avatar, or makes one if it is a photo.
   [[nodiscard]] ConversationOptions for_conversation() const;
+  [[nodiscard]] Precision precision() const { return fp32 ? Precision::fp32 : Precision::fastest; }
   [[nodiscard]] Engine load_engine(bool warm_up) const;
 
   EngineOptions engine;

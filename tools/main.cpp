@@ -6,6 +6,10 @@ extern "C" {
 #include <libavutil/log.h>
 }
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include <embodiedhead/error.hpp>
 
 #include "commands.hpp"
@@ -26,6 +30,14 @@ void set_up_logging() {
   cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
 }
 
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  // Otherwise each large tensor is mapped afresh, and its page faults cost more than its sums.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
+
 int report(const std::exception& error, int status) {
   const std::string_view message = error.what();
   spdlog::error("{}", message.substr(0, message.find('\n')));
@@ -37,7 +49,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", EMBODIEDHEAD_VERSION);
   app.require_subcommand(1);
   app.option_defaults()->always_capture_default();
-  for (const auto add : {tools::add_render, tools::add_avatar, tools::add_track, tools::add_train}) {
+  for (const auto add : {tools::add_render, tools::add_stream, tools::add_avatar, tools::add_track, tools::add_train, tools::add_bench, tools::add_info}) {
     add(app);
   }
   try {
@@ -55,6 +67,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    keep_freed_memory();
     set_up_logging();
     tools::catch_stop_signals();
     return run(argc, argv);

@@ -1,5 +1,7 @@
 #include "nn/layers.hpp"
 
+#include <cmath>
+
 #include "nn/packed.hpp"
 
 namespace embodiedhead::nn {
@@ -10,6 +12,25 @@ Conv linear_as_conv(Weights& weights, const std::string& name, int64_t in, int64
   const Tensor weight = weights.take(name + ".weight", {out, in}, options.init);
   const Tensor bias = weights.take(name + ".bias", {out}, Init::zeros);
   return {weight, bias, weights.precision(), {.gelu = options.gelu}};
+}
+
+/// One matrix product over groups of `stride` frames, then a sum of its shifted parts. The gradient
+/// of that is several times as quick as a convolution's.
+Tensor convolve(const Tensor& x, const Tensor& weight, const ConvOptions& options) {
+  const auto [stride, padding, groups, gelu] = options;
+  const int64_t length = (x.size(1) + 2 * padding - weight.size(2)) / stride + 1;
+  const int64_t taps = (weight.size(2) + stride - 1) / stride;
+  const int64_t frames = (length + taps - 1) * stride;
+  const Tensor grouped = at::constant_pad_nd(x, {0, 0, padding, frames - x.size(1) - padding})
+                             .view({x.size(0), frames / stride, -1});
+  const Tensor matrix = at::constant_pad_nd(weight, {0, taps * stride - weight.size(2)})
+                            .unflatten(2, {taps, stride})
+                            .permute({2, 0, 3, 1})
+                            .reshape({-1, grouped.size(2)});
+  const auto parts = at::linear(grouped, matrix).chunk(taps, 2);
+  Tensor sum = parts[0].narrow(1, 0, length);
+  for (int64_t tap = 1; tap < taps; ++tap) sum = sum + parts[tap].narrow(1, tap, length);
+  return sum;
 }
 
 }  // namespace
@@ -29,18 +50,9 @@ Tensor Conv::operator()(const Tensor& x) const {
   Tensor input = x.to(precision_);
   if (packed_) return (*packed_)(input.contiguous());
 
-  // As one matrix product, whose gradient is much quicker than a convolution's.
-  Tensor weight = weight_.to(precision_);
-  if (weight.dim() == 3) {
-    const int64_t kernel = weight.size(2);
-    const int64_t channels = input.size(2);
-    input = at::constant_pad_nd(input, {0, 0, options_.padding, options_.padding})
-                .flatten(1)
-                .unfold(1, kernel * channels, options_.stride * channels)
-                .contiguous();
-    weight = weight.transpose(1, 2).flatten(1);
-  }
-  const Tensor y = at::linear(input, weight, bias_.to(precision_));
+  const Tensor weight = weight_.to(precision_);
+  const Tensor y = weight.dim() == 2 ? at::linear(input, weight, bias_.to(precision_))
+                                     : convolve(input, weight, options_) + bias_.to(precision_);
   return options_.gelu ? at::gelu(y) : y;
 }
 
@@ -66,9 +78,12 @@ Tensor normalise(const Tensor& x) { return at::layer_norm(x, x.size(-1)); }
 
 Tensor attend(const Tensor& query, const Tensor& key, const Tensor& value,
               const std::optional<Tensor>& mask) {
-  return at::scaled_dot_product_attention(query.transpose(1, 2), key.transpose(1, 2),
-                                          value.transpose(1, 2), mask)
-      .transpose(1, 2);
+  // Sequences are short, so two batched products beat the CPU's fused attention, which sets up
+  // a product for each head.
+  const double scale = 1 / std::sqrt(static_cast<double>(query.size(3)));
+  Tensor scores = (query * scale).transpose(1, 2).matmul(key.permute({0, 2, 3, 1}));
+  if (mask) scores = scores + *mask;
+  return scores.softmax(3).matmul(value.transpose(1, 2)).transpose(1, 2);
 }
 
 }  // namespace embodiedhead::nn

@@ -38,8 +38,8 @@ bool cpu_multiplies_bf16() {
 
 struct PackedConv::State {
   struct Plan {
-    dnnl::convolution_forward::primitive_desc description;
-    dnnl::convolution_forward kernel;
+    dnnl::primitive_desc description;
+    dnnl::primitive kernel;
     Memory weight;
   };
 
@@ -48,8 +48,10 @@ struct PackedConv::State {
   int64_t in = 0;
   int64_t out = 0;
   int64_t kernel = 1;
-  Memory::dims weight_sizes;
-  std::vector<Memory> weights;  ///< One copy for each layout that some length has asked for.
+  /// A matrix product keeps one weight layout at every length; a convolution may want two or three.
+  bool product = false;
+  Memory::desc plain;
+  std::vector<Memory> weights;
   Memory bias;
   std::mutex mutex;
   std::map<std::tuple<int64_t, int64_t, int>, Plan> plans;  ///< By batch, time and threads.
@@ -58,8 +60,7 @@ struct PackedConv::State {
     return (time + 2 * options.padding - kernel) / options.stride + 1;
   }
 
-  [[nodiscard]] dnnl::convolution_forward::primitive_desc describe(
-      int64_t batch, int64_t time) const {
+  [[nodiscard]] dnnl::primitive_desc describe(int64_t batch, int64_t time) const {
     dnnl::primitive_attr attributes;
     attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);  // So that threads share kernels.
     if (options.gelu) {
@@ -67,22 +68,24 @@ struct PackedConv::State {
       fused.append_eltwise(dnnl::algorithm::eltwise_gelu_erf, 0, 0);
       attributes.set_post_ops(fused);
     }
-    return {cpu(),
-            dnnl::prop_kind::forward_inference,
-            dnnl::algorithm::convolution_direct,
-            Memory::desc({batch, in, time}, type, Tag::nwc),
-            Memory::desc(weight_sizes, type, Tag::any),
-            bias.get_desc(),
-            Memory::desc({batch, out, output_length(time)}, type, Tag::nwc),
-            {options.stride},
-            {options.padding},
-            {options.padding},
-            attributes};
+    const Memory::desc any_layout(plain.get_dims(), type, Tag::any);
+    if (product) {
+      return dnnl::matmul::primitive_desc(cpu(), {{batch * time, in}, type, Tag::ab}, any_layout,
+                                          bias.get_desc(), {{batch * time, out}, type, Tag::ab},
+                                          attributes);
+    }
+    return dnnl::convolution_forward::primitive_desc(
+        cpu(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
+        {{batch, in, time}, type, Tag::nwc}, any_layout, bias.get_desc(),
+        {{batch, out, output_length(time)}, type, Tag::nwc}, {options.stride}, {options.padding},
+        {options.padding}, attributes);
   }
 
   Memory weight_in(const Memory::desc& layout) {
     const auto found = std::ranges::find(weights, layout, &Memory::get_desc);
-    return found != weights.end() ? *found : weights.emplace_back(repacked(weights[0], layout));
+    if (found != weights.end()) return *found;
+    // Straight from one packed layout to another is ten times as slow.
+    return weights.emplace_back(repacked(repacked(weights[0], plain), layout));
   }
 
   const Plan& plan(int64_t batch, int64_t time) {
@@ -90,7 +93,7 @@ struct PackedConv::State {
     const std::tuple key(batch, time, omp_get_max_threads());
     if (!plans.contains(key)) {
       const auto description = describe(batch, time);
-      plans.emplace(key, Plan{description, dnnl::convolution_forward(description),
+      plans.emplace(key, Plan{description, dnnl::primitive(description),
                               weight_in(description.weights_desc())});
     }
     return plans.at(key);
@@ -105,21 +108,23 @@ PackedConv::PackedConv(const Tensor& weight, const Tensor& bias, at::ScalarType 
   s.type = precision == at::kBFloat16 ? Type::bf16 : Type::f32;
   s.out = weight.size(0);
   s.in = weight.size(1) * options.groups;
-  s.kernel = weight.dim() == 3 ? weight.size(2) : 1;
+  s.product = weight.dim() == 2;
+  if (s.product) {
+    s.plain = {{s.in, s.out}, s.type, Tag::ba};
+  } else {
+    s.kernel = weight.size(2);
+    s.plain = {{options.groups, s.out / options.groups, weight.size(1), s.kernel}, s.type, Tag::goiw};
+  }
 
   const Tensor offsets = bias.defined() ? bias.contiguous() : at::zeros({s.out});
-  const Memory::desc bias_layout({s.out}, Type::f32, Tag::a);
+  const auto bias_layout = s.product ? Memory::desc({1, s.out}, Type::f32, Tag::ab)
+                                     : Memory::desc({s.out}, Type::f32, Tag::a);
   s.bias = repacked(Memory(bias_layout, cpu(), offsets.data_ptr()), bias_layout);
 
-  const bool grouped = options.groups > 1;
-  s.weight_sizes =
-      grouped ? Memory::dims{options.groups, s.out / options.groups, weight.size(1), s.kernel}
-              : Memory::dims{s.out, s.in, s.kernel};
   constexpr int64_t kTypicalLength = 256;
-  const auto layout = s.describe(1, kTypicalLength).weights_desc();
-  const Tensor plain = weight.to(precision).contiguous();
-  s.weights.push_back(repacked(
-      Memory({s.weight_sizes, s.type, grouped ? Tag::goiw : Tag::oiw}, cpu(), plain.data_ptr()), layout));
+  const Tensor values = weight.to(precision).contiguous();
+  s.weights.push_back(repacked(Memory(s.plain, cpu(), values.data_ptr()),
+                               s.describe(1, kTypicalLength).weights_desc()));
 }
 
 PackedConv::~PackedConv() = default;

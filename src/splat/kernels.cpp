@@ -55,8 +55,7 @@ void project_all(std::span<const Bundle> bundles, std::span<const Basis> triangl
         hn::Store(hn::GatherIndex(d, bases + k, index), d, &triangle[k][i]);
       }
     }
-    Splats& s = all[n];
-#pragma omp simd
+    Splats s;  // Local, so the compiler knows that it overlaps nothing and vectorises the loop.
     for (int i = 0; i < kLanes; ++i) {
       const Basis gaussian = bind(lane_of(triangle, i), lane_of(bundle.local, i));
       const Footprint f = project(gaussian, camera);
@@ -75,6 +74,7 @@ void project_all(std::span<const Bundle> bundles, std::span<const Basis> triangl
       s.top[i] = clamped((f.y - half_height + 1) / kBlock, rows);
       s.bottom[i] = clamped((f.y + half_height) / kBlock + 1, rows);
     }
+    all[n] = s;
   }
 }
 

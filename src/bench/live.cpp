@@ -1,0 +1,107 @@
+#include <embodiedhead/player.hpp>
+
+#include <ctime>
+#include <thread>
+
+#include "base/fail.hpp"
+#include "base/random.hpp"
+#include "bench/bench.hpp"
+
+namespace embodiedhead::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kRate = 24000;  // As most voice services send.
+constexpr int kBlockMs = 10;
+constexpr std::size_t kBlock = kRate * kBlockMs / 1000;
+
+/// The networks take as long over noise as over speech.
+std::vector<float> noise(std::size_t samples) {
+  std::vector<float> sound = Random{0}.normals(samples);
+  for (float& sample : sound) sample = 0.1F * sample + 0.5F;
+  return sound;
+}
+
+/// One utterance, begun at a random moment of listening, with the sound card's blocks simulated.
+double delay_of(Player& player, bool paced, int wait_blocks) {
+  static const auto voice = noise(std::size_t{6} * kRate);
+  std::span<const float> unsent = voice;
+  std::vector<float> block(kBlock);
+  Utterance utterance;
+  const auto start = Clock::now();
+  Clock::time_point first_push;
+  for (int tick = -wait_blocks;; ++tick) {
+    std::this_thread::sleep_until(start + (tick + wait_blocks) * kBlockMs * 1ms);
+    player.listen(std::span(voice).subspan((tick + wait_blocks) % 500 * kBlock, kBlock));
+    if (tick == 0) {
+      first_push = Clock::now();
+      utterance = player.speak();
+    }
+    if (tick >= 0 && tick % 2 == 0 && !unsent.empty()) {
+      const std::size_t count = paced ? 2 * kBlock : unsent.size();
+      utterance.push(unsent.first(count));
+      unsent = unsent.subspan(count);
+    }
+    player.pull(block);
+    if (block.back() != 0) break;
+    if (tick % 4 == 0) (void)player.picture();
+  }
+  const double delay = milliseconds_since(first_push);
+  player.interrupt();
+  return delay;
+}
+
+}  // namespace
+
+Figures conversation(const Engine& engine, ConversationOptions options) {
+  constexpr int kSeconds = 40;
+  constexpr int kFrames = kSeconds * kFramesPerSecond;
+  options.speak_rate = options.listen_rate = kRate;
+  const auto sound = noise(std::size_t{kSeconds} * kRate);
+  const auto speaking_rate = [&] {
+    auto talk = engine.start(options);
+    talk.speak().push(sound);
+    return 1000 * kFrames / time_once([&] {
+             for (int frame = 0; frame < kFrames; ++frame) talk.next_frame();
+           });
+  };
+  const auto percent_of_a_core = [&](std::size_t heard_per_frame) {
+    auto talk = engine.start(options);
+    const std::clock_t start = std::clock();
+    for (int frame = 0; frame < kFrames; ++frame) {
+      talk.listen(std::span(sound).subspan(frame * heard_per_frame, heard_per_frame));
+      talk.next_frame();
+    }
+    return 100.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / kSeconds;
+  };
+  Figures figures{{"frames_per_second", speaking_rate()}};
+  options.pixels = Pixels::none;
+  figures["motion_only_frames_per_second"] = speaking_rate();
+  figures["listening_percent_of_a_core"] = percent_of_a_core(kRate / kFramesPerSecond);
+  figures["idle_percent_of_a_core"] = percent_of_a_core(0);
+  return figures;
+}
+
+Figures latency(const Engine& engine, ConversationOptions options, int trials, const ProgressCallback& progress) {
+  options.speak_rate = options.listen_rate = kRate;
+  Player player(engine.start(options));
+  Random random{0};
+  Figures figures;
+  for (const bool paced : {false, true}) {
+    std::vector<double> delays;
+    while (std::ssize(delays) < trials) {
+      if (!progress({"Timing utterances", (paced ? trials : 0) + std::ssize(delays), 2L * trials})) {
+        fail(ErrorKind::cancelled, "stopped");
+      }
+      const std::size_t window_blocks = options.windows == Windows::whole ? 400 : 20;
+      delays.push_back(delay_of(player, paced, static_cast<int>(60 + random.below(window_blocks))));
+    }
+    const std::string name = paced ? "paced" : "burst";
+    figures[name + "_median_ms"] = median(delays);
+    figures[name + "_worst_ms"] = std::ranges::max(delays);
+  }
+  return figures;
+}
+
+}  // namespace embodiedhead::bench

@@ -1,0 +1,82 @@
+#include <hwy/targets.h>
+#include <torch/version.h>
+
+#include <cmath>
+
+#include "api/model_folder.hpp"
+#include "api/resources.hpp"
+#include "base/clock.hpp"
+#include "base/random.hpp"
+#include "bench/bench.hpp"
+#include "head/arkit.hpp"
+#include "head/renderer.hpp"
+#include "motion/transformer.hpp"
+#include "nn/runtime.hpp"
+#include "speech/hubert.hpp"
+#include "splat/reference.hpp"
+#include "stream/animator.hpp"
+
+namespace embodiedhead::bench {
+
+Figures rasteriser(int size) {
+  const auto avatar = head::read_avatar(find_resource("default") / kModelAvatar);
+  const splat::Camera camera = avatar.view.camera(size);
+  splat::Rasteriser fast(avatar.gaussians, camera);
+  Workers no_workers(0);
+  const Tensor drawn = at::empty({2, size, size, 3}, at::kByte);
+  const splat::Picture ours{elements<std::uint8_t>(drawn[0])};
+  const splat::Picture oracle{elements<std::uint8_t>(drawn[1])};
+
+  std::vector<double> fast_times;
+  std::vector<double> scalar_times;
+  double worst_error = 1e-9;
+  Random random{0};
+  for (int frame = 0; frame < 25; ++frame) {
+    head::arkit::Pose pose{};
+    pose[head::arkit::jawOpen] = random.uniform(0, 0.5);
+    for (int axis = 0; axis < 3; ++axis) pose.at(head::arkit::headPitch + axis) = random.uniform(-0.1, 0.1);
+    const Tensor posed = head::camera_vertices(avatar, pose);
+    const auto vertices = elements(posed);
+    fast_times.push_back(time_once([&] { fast.draw(vertices, ours, no_workers); }));
+    scalar_times.push_back(time_once([&] { splat::draw_reference(avatar.gaussians, vertices, camera, oracle); }));
+    const nn::ThreadLimit one_thread(1);
+    worst_error = std::max(worst_error, drawn.to(at::kFloat).diff(1, 0).square().mean().item<double>());
+  }
+  return {{"gaussians", avatar.gaussians.size()},
+          {"vector_ms", median(fast_times)},
+          {"scalar_ms", median(scalar_times)},
+          {"speed_up", median(scalar_times) / median(fast_times)},
+          {"worst_psnr_db", 10 * std::log10(255 * 255 / worst_error)}};
+}
+
+Figures paper_motion(int threads, Precision precision) {
+  const ModelConfig paper;
+  const speech::HubertConfig base;
+  const motion::Coding coding(head::find_layout("flame"), {});
+  auto weights = nn::Weights::random(0, precision == Precision::fp32 ? at::kFloat : nn::fastest_precision());
+  const motion::Ports ports{coding.size(), std::ssize(paper.encoder.layers), base.width};
+  const stream::Animator animator(
+      {.encoder = std::make_unique<speech::Hubert>(base, weights, paper.encoder.layers),
+       .model = std::make_unique<motion::FlowTransformer>(paper.motion, ports, weights),
+       .coding = coding,
+       .history_frames = paper.motion.history_frames(),
+       .shape_values = paper.motion.shape_values,
+       .threads = threads});
+  stream::Scheduler scheduler;
+  scheduler.speak(Random{0}.normals(stream::kLongestWindow * kFrameSamples));
+  const auto request = animator.at_rest(scheduler.next(stream::kLongestWindow));
+  std::vector<double> times(15);
+  for (double& time : times) time = time_once([&] { (void)animator.animate(request); });
+  return {{"window_ms", median(times)}, {"frames_per_second", 1000 * stream::kLongestWindow / median(times)}};
+}
+
+Figures machine() {
+  const std::int64_t targets = hwy::SupportedTargets();
+  return {{"device", "cpu"},
+          {"cores", available_cores()},
+          {"vectors", hwy::TargetName(targets & -targets)},  // The lowest bit is the best.
+          {"precision", nn::fastest_precision() == at::kFloat ? "fp32" : "bf16"},
+          {"libtorch", TORCH_VERSION}};
+}
+
+}  // namespace embodiedhead::bench

@@ -1,0 +1,41 @@
+#include "api/model_folder.hpp"
+#include "api/resources.hpp"
+#include "bench/bench.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+
+namespace embodiedhead::tools {
+namespace {
+
+struct Options {
+  std::filesystem::path model;
+  bool json = false;
+};
+
+void describe(const Options& options) {
+  const auto folder = options.model.empty() ? find_resource("default") : options.model;
+  const ModelConfig config = read_model_config(folder);
+  print_sections({{"embodiedhead", {{"version", EMBODIEDHEAD_VERSION}}},
+                  {"machine", bench::machine()},
+                  {"model",
+                   {{"folder", std::filesystem::canonical(folder).string()},
+                    {"layout", config.layout},
+                    {"encoder", config.encoder.source},
+                    {"encoder_layers", config.encoder.layers},
+                    {"blocks", config.motion.blocks},
+                    {"width", config.motion.width}}}},
+                 options.json);
+}
+
+}  // namespace
+
+void add_info(CLI::App& app) {
+  const auto options = std::make_shared<Options>();
+  auto* command = app.add_subcommand("info", "Show the version, the machine and the model");
+  command->footer("Example: embodiedhead info --json");
+  command->add_option("--model", options->model, "A model's folder");
+  command->add_flag("--json", options->json, "Print JSON");
+  command->callback([options] { describe(*options); });
+}
+
+}  // namespace embodiedhead::tools

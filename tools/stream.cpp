@@ -1,0 +1,150 @@
+#include <spdlog/spdlog.h>
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+
+#include "api/samples.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "head_options.hpp"
+#include "media/video_writer.hpp"
+#include "stream_inputs.hpp"
+
+namespace embodiedhead::tools {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds kFrameTime(1000 / kFramesPerSecond);
+
+struct Options {
+  StreamSources sources;
+  int rate = 16000;
+  std::string output;
+  std::filesystem::path audio_out;
+  std::filesystem::path events;
+  HeadOptions head;
+};
+
+std::string event_line(const Event& event) {
+  const bool finished = event.kind == EventKind::speech_finished;
+  nlohmann::ordered_json line{{"event", finished ? "speech_finished" : "speech_started"}, {"frame", event.frame}};
+  if (finished) {
+    line["played_ms"] = event.played_ms;
+    line["interrupted"] = event.interrupted;
+  }
+  line["utterance"] = event.utterance;
+  return line.dump() + "\n";
+}
+
+template <typename T>
+std::string bytes_of(std::span<const T> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+class Outputs {
+ public:
+  explicit Outputs(const Options& options)
+      : video_(open_video(options)),
+        raw_(video_ ? "" : "-", 50),
+        sound_(options.audio_out, 1500),
+        events_(options.events, 1500) {}
+
+  void write(const Frame& frame) {
+    for (const Event& event : frame.events) events_.write(event_line(event));
+    std::vector<std::int16_t> samples(frame.sound.size());
+    std::ranges::transform(frame.sound, samples.begin(), to_int16);
+    sound_.write(bytes_of<std::int16_t>(samples));
+    if (video_) {
+      video_->write(frame, {frame.sound.begin(), frame.sound.end()});
+    } else {
+      raw_.write(bytes_of(frame.pixels));
+    }
+  }
+
+  void finish() {
+    if (video_) video_->finish();
+    for (Outlet* outlet : {&raw_, &sound_, &events_}) outlet->finish();
+  }
+
+ private:
+  static std::unique_ptr<media::VideoWriter> open_video(const Options& options) {
+    if (options.output == "-") return nullptr;
+    return std::make_unique<media::VideoWriter>(
+        options.output, media::VideoOptions{.size = options.head.conversation.size,
+                                            .rate = options.rate,
+                                            .threads = options.head.engine.threads,
+                                            .live = true});
+  }
+
+  std::unique_ptr<media::VideoWriter> video_;
+  Outlet raw_;
+  Outlet sound_;
+  Outlet events_;
+};
+
+void check_names(const Options& options) {
+  const auto& [speak, listen, control] = options.sources;
+  const std::vector<std::filesystem::path> inputs{speak, listen, control, options.head.avatar};
+  const std::vector<std::filesystem::path> outputs{options.output, options.audio_out, options.events};
+  require(!speak.empty() || !listen.empty() || !control.empty(), "name an input with --speak or --listen");
+  require(std::ranges::count(inputs, "-") <= 1, "only one input can be standard input");
+  require(std::ranges::count(outputs, "-") <= 1, "only one output can be standard output");
+  check_distinct(outputs, inputs);
+  for (const auto& pcm : {speak, listen}) {
+    if (pcm == "-" || !std::filesystem::is_regular_file(pcm)) continue;
+    std::string magic(4, '\0');
+    std::ifstream(pcm, std::ios::binary).read(magic.data(), 4);
+    if (magic == "RIFF" || magic == "fLaC" || magic == "OggS") {
+      bad_file(pcm, "is a sound file, not raw samples; convert it with ffmpeg -ac 1 -ar {} -f s16le", options.rate);
+    }
+  }
+}
+
+void stream(const Options& options) {
+  check_names(options);
+  StreamInputs inputs(options.sources, options.rate);
+  auto settings = options.head.for_conversation();
+  settings.speak_rate = settings.listen_rate = options.rate;
+  Conversation conversation = options.head.load_engine(/*warm_up=*/true).start(settings);
+  Outputs outputs(options);
+
+  std::int64_t frames = 0;
+  std::int64_t late = 0;
+  std::uint64_t last_finished = 0;
+  const auto start = Clock::now() + kFrameTime;
+  // Ctrl-C is how a live stream is usually ended, so what has been made so far is kept.
+  while (!stop_requested() && (!inputs.exhausted() || last_finished < inputs.last_utterance())) {
+    const auto begins = start + frames * kFrameTime;
+    inputs.run_until(begins, frames, conversation);
+    const Frame frame = conversation.next_frame();
+    inputs.note(frame);
+    outputs.write(frame);
+    for (const Event& event : frame.events) {
+      if (event.kind == EventKind::speech_finished) last_finished = event.utterance;
+    }
+    ++frames;
+    if (Clock::now() > begins + kFrameTime) ++late;
+  }
+  outputs.finish();
+  spdlog::info("streamed {} frames, {} of them late", frames, late);
+}
+
+}  // namespace
+
+void add_stream(CLI::App& app) {
+  const auto options = std::make_shared<Options>();
+  auto* command = app.add_subcommand("stream", "Run a live head between files or pipes");
+  command->footer("PCM is a file, a pipe or -, of mono 16-bit samples.\n"
+                  "Example: embodiedhead stream --speak voice.pcm --rate 24000 -o live.mp4");
+  command->add_option("--speak", options->sources.speak, "The head's voice")->type_name("PCM");
+  command->add_option("--listen", options->sources.listen, "The microphone")->type_name("PCM");
+  command->add_option("--rate", options->rate, "Of all the sound, in Hz")->check(CLI::Range(kLowestRate, kHighestRate));
+  command->add_option("-o,--output", options->output, "A video file, a URL, or - for raw RGB24")->required();
+  command->add_option("--audio-out", options->audio_out, "The frames' sound")->type_name("PCM");
+  command->add_option("--control", options->sources.control, R"(Lines such as {"command":"interrupt"} and {"command":"end_speech"})");
+  command->add_option("--events", options->events, "Write events as JSON lines");
+  options->head.add_to(*command);
+  command->callback([options] { stream(*options); });
+}
+
+}  // namespace embodiedhead::tools
