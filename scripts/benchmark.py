@@ -17,9 +17,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from transformers import HubertConfig, HubertModel
-
 import twin
+from transformers import HubertConfig, HubertModel
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build/release/bin/embodiedhead"
 WINDOW_FRAMES = 100
@@ -71,7 +70,12 @@ def main() -> None:
 
     theirs = WINDOW_FRAMES / statistics.median(windows)
     ours = args.seconds * FRAMES_PER_SECOND / statistics.median(renders)
-    figures = {"threads": threads, "yardstick_fps": theirs, "render_fps": ours, "ratio": ours / theirs}
+    figures = {
+        "threads": threads,
+        "yardstick_fps": theirs,
+        "render_fps": ours,
+        "ratio": ours / theirs,
+    }
     print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
 

@@ -82,11 +82,15 @@ class Block(nn.Module):
 
     def listen(self, audio: Tensor, labels: Tensor, past: int) -> tuple[Tensor, Tensor]:
         """The audio's keys and values, which every Euler step shares."""
-        alpha, beta = self.film_out(functional.gelu(self.film_hidden(labels[..., None]))).chunk(2, -1)
+        alpha, beta = self.film_out(functional.gelu(self.film_hidden(labels[..., None]))).chunk(
+            2, -1
+        )
         key, value = map(self.heads, self.cross_kv(audio * (1 + alpha) + beta).chunk(2, -1))
         return rotate(key, past), value
 
-    def forward(self, h: Tensor, condition: Tensor, audio: tuple[Tensor, Tensor], past: int) -> Tensor:
+    def forward(
+        self, h: Tensor, condition: Tensor, audio: tuple[Tensor, Tensor], past: int
+    ) -> Tensor:
         m = self.modulation(condition).chunk(9, -1)
         query, key, value = map(self.heads, self.self_qkv(modulate(h, m[0], m[1])).chunk(3, -1))
         seen = functional.scaled_dot_product_attention(rotate(query, 0), rotate(key, 0), value)
@@ -95,7 +99,9 @@ class Block(nn.Module):
         window = h[:, past:]
         query = rotate(self.heads(self.cross_q(modulate(window, m[3], m[4]))), past)
         distance = torch.arange(window.shape[1])[:, None] - torch.arange(audio[0].shape[2])
-        heard = functional.scaled_dot_product_attention(query, *audio, distance.abs() <= self.config.locality)
+        heard = functional.scaled_dot_product_attention(
+            query, *audio, distance.abs() <= self.config.locality
+        )
         window = window + m[5] * self.cross_out(heard.transpose(1, 2).flatten(2))
 
         h = torch.cat([h[:, :past], window], 1)
@@ -114,7 +120,8 @@ class FlowTransformer(nn.Module):
         self.audio_norm = nn.LayerNorm(width)
         self.input = nn.Linear(config.codes + 1, width)
         self.history = nn.ModuleList(
-            nn.Linear(frames // config.tokens_per_group * width, width) for frames in config.history_groups
+            nn.Linear(frames // config.tokens_per_group * width, width)
+            for frames in config.history_groups
         )
         self.time = nn.Linear(config.time_width, config.time_width)
         self.reference = nn.Linear(config.shape_values + config.codes, config.reference_width)
@@ -129,16 +136,27 @@ class FlowTransformer(nn.Module):
         """Samples one window. `inputs` has the fields of motion::Inputs, and `noise`."""
         config, labels = self.config, inputs["labels"]
         local, overall = (
-            torch.einsum("blfw,l->bfw", inputs["features"], mix.softmax(0)) for mix in (self.local_mix, self.global_mix)
+            torch.einsum("blfw,l->bfw", inputs["features"], mix.softmax(0))
+            for mix in (self.local_mix, self.global_mix)
         )
         audio = self.audio_norm(self.audio_conv(local.transpose(1, 2)).transpose(1, 2))
         audio_labels = labels[:, torch.arange(audio.shape[1]).clamp(max=labels.shape[1] - 1)]
         frames = self.input(torch.cat([inputs["history"], inputs["history_labels"][..., None]], -1))
         groups = zip(self.history, frames.split(config.history_groups, 1), strict=True)
-        history = torch.cat([pack(group.reshape(len(group), config.tokens_per_group, -1)) for pack, group in groups], 1)
+        history = torch.cat(
+            [
+                pack(group.reshape(len(group), config.tokens_per_group, -1))
+                for pack, group in groups
+            ],
+            1,
+        )
         past = history.shape[1]
         heard = [block.listen(audio, audio_labels, past) for block in self.stack]
-        fixed = [self.reference(inputs["reference"]), self.summary(overall.mean(1)), self.magnitude(inputs["magnitude"])]
+        fixed = [
+            self.reference(inputs["reference"]),
+            self.summary(overall.mean(1)),
+            self.magnitude(inputs["magnitude"]),
+        ]
 
         x = inputs["noise"]
         for step in range(steps):
@@ -149,7 +167,9 @@ class FlowTransformer(nn.Module):
             h = torch.cat([history, self.input(torch.cat([x, labels[..., None]], -1))], 1)
             for block, keys_values in zip(self.stack, heard, strict=True):
                 h = block(h, condition, keys_values, past)
-            output = self.output(modulate(h[:, past:], *self.final_modulation(condition).chunk(2, -1)))
+            output = self.output(
+                modulate(h[:, past:], *self.final_modulation(condition).chunk(2, -1))
+            )
             x = x + ((output - x) / (1 - time) if config.predicts_motion else output) / steps
         return x
 
@@ -157,7 +177,10 @@ class FlowTransformer(nn.Module):
 def random_inputs(config: Config, batch: int, frames: int, lookahead: int = 0) -> dict[str, Tensor]:
     history = sum(config.history_groups)
     return {
-        "features": torch.randn(batch, config.encoder_layers, 2 * (frames + lookahead), config.encoder_width) / 4,
+        "features": torch.randn(
+            batch, config.encoder_layers, 2 * (frames + lookahead), config.encoder_width
+        )
+        / 4,
         "labels": torch.randn(batch, frames).sign(),
         "history": torch.randn(batch, history, config.codes) / 2,
         "history_labels": torch.randn(batch, history).sign(),

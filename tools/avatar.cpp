@@ -46,14 +46,18 @@ void add_avatar(CLI::App& app) {
 
   auto* command = avatar->add_subcommand("create", "Make an avatar from a photo");
   command->footer("Example: embodiedhead avatar create me.jpg -o me.safetensors");
-  command->add_option("PHOTO", options->photos, "A portrait, facing the camera")->required()->expected(1);
+  command->add_option("PHOTO", options->photos, "A portrait, facing the camera")
+      ->required()
+      ->expected(1);
   command->add_option("-o,--output", options->output, "The avatar file")->required();
   command->add_option("--preview", options->preview, "Also write a PNG of eight expressions");
   command->callback([options] { create(*options); });
 
   command = avatar->add_subcommand("average", "Blend portraits into a face that is nobody's");
   command->footer("Example: embodiedhead avatar average portraits/*.jpg -o face.png");
-  command->add_option("PHOTOS", options->photos, "Similar people, with shut mouths")->required()->expected(2, 200);
+  command->add_option("PHOTOS", options->photos, "Similar people, with shut mouths")
+      ->required()
+      ->expected(2, 200);
   command->add_option("-o,--output", options->output, "A PNG with a clear background")->required();
   command->callback([options] { average(*options); });
 }

@@ -23,12 +23,14 @@ void run(const Options& options) {
   };
   bench::Figures results{{"machine", bench::machine()}};
   if (wanted("rasteriser")) results["rasteriser"] = bench::rasteriser(settings.size);
-  if (wanted("paper")) results["paper"] = bench::paper_motion(head.engine.threads, head.precision());
+  if (wanted("paper"))
+    results["paper"] = bench::paper_motion(head.engine.threads, head.precision());
   if (wanted("conversation")) {
     results["conversation"] = bench::conversation(head.load_engine(/*warm_up=*/true), settings);
   }
   if (options.which == "latency") {
-    results["latency"] = bench::latency(head.load_engine(/*warm_up=*/true), settings, options.trials, show_progress());
+    results["latency"] = bench::latency(head.load_engine(/*warm_up=*/true), settings,
+                                        options.trials, show_progress());
   }
   print_sections(results, options.json);
 }

@@ -55,8 +55,8 @@ void ProgressMeter::update(double done, double total) {
 }
 
 ProgressCallback show_progress() {
-  return [task = std::string(), meter = std::shared_ptr<ProgressMeter>()](
-             const Progress& progress) mutable {
+  return [task = std::string(),
+          meter = std::shared_ptr<ProgressMeter>()](const Progress& progress) mutable {
     if (progress.task != task) {
       task = progress.task;
       meter = std::make_shared<ProgressMeter>(task);

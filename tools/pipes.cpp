@@ -49,18 +49,21 @@ std::vector<std::int16_t> Inlet::take_samples(std::size_t most) {
 
 std::optional<std::string> Inlet::take_line() {
   const auto newline = bytes_.find('\n', taken_);
-  if (newline == std::string::npos && full()) bad_file(path_, "a line is longer than {} bytes", most_);
+  if (newline == std::string::npos && full())
+    bad_file(path_, "a line is longer than {} bytes", most_);
   if (newline == std::string::npos && (!closed() || taken_ == bytes_.size())) return {};
   const auto first = std::exchange(taken_, std::min(newline, bytes_.size() - 1) + 1);
   return bytes_.substr(first, taken_ - first);
 }
 
-void Inlet::wait(std::span<const Inlet* const> inlets, std::chrono::steady_clock::time_point deadline) {
+void Inlet::wait(std::span<const Inlet* const> inlets,
+                 std::chrono::steady_clock::time_point deadline) {
   std::vector<pollfd> wanted;
   for (const Inlet* inlet : inlets) {
     if (!inlet->closed() && !inlet->full()) wanted.push_back({inlet->descriptor_, POLLIN, 0});
   }
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
   poll(wanted.data(), wanted.size(), std::max(0, static_cast<int>(left.count())));
 }
 
@@ -84,7 +87,8 @@ void Outlet::open() {
 void Outlet::write(std::string bytes) {
   if (path_.empty()) return;
   backlog_.add([this, all = std::move(bytes)] {
-    check(std::fwrite(all.data(), 1, all.size(), file_.get()) == all.size() && std::fflush(file_.get()) == 0);
+    check(std::fwrite(all.data(), 1, all.size(), file_.get()) == all.size() &&
+          std::fflush(file_.get()) == 0);
   });
 }
 

@@ -34,7 +34,8 @@ class Inlet {
   [[nodiscard]] bool has_samples() const { return bytes_.size() - taken_ >= 2; }
 
   /// Sleeps until `deadline`, a signal, or news on one of `inlets`.
-  static void wait(std::span<const Inlet* const> inlets, std::chrono::steady_clock::time_point deadline);
+  static void wait(std::span<const Inlet* const> inlets,
+                   std::chrono::steady_clock::time_point deadline);
 
  private:
   std::filesystem::path path_;

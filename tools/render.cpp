@@ -33,7 +33,8 @@ void render(const Options& options) {
   if (output.empty()) {
     settings.pixels = Pixels::none;
   } else {
-    video.emplace(output.string(), media::VideoOptions{settings.size, talk.rate(), talk.channels(), head.engine.threads});
+    video.emplace(output.string(), media::VideoOptions{settings.size, talk.rate(), talk.channels(),
+                                                       head.engine.threads});
   }
 
   const Engine engine = head.load_engine(/*warm_up=*/false);
@@ -54,7 +55,8 @@ void render(const Options& options) {
   if (video) video->finish();
   if (csv) csv->commit();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
-  spdlog::info("wrote {}: {:.1f} s in {:.1f} s", (video ? output : motion).string(), seconds, taken.count());
+  spdlog::info("wrote {}: {:.1f} s in {:.1f} s", (video ? output : motion).string(), seconds,
+               taken.count());
 }
 
 }  // namespace

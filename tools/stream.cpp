@@ -27,7 +27,8 @@ struct Options {
 
 std::string event_line(const Event& event) {
   const bool finished = event.kind == EventKind::speech_finished;
-  nlohmann::ordered_json line{{"event", finished ? "speech_finished" : "speech_started"}, {"frame", event.frame}};
+  nlohmann::ordered_json line{{"event", finished ? "speech_finished" : "speech_started"},
+                              {"frame", event.frame}};
   if (finished) {
     line["played_ms"] = event.played_ms;
     line["interrupted"] = event.interrupted;
@@ -85,8 +86,10 @@ class Outputs {
 void check_names(const Options& options) {
   const auto& [speak, listen, control] = options.sources;
   const std::vector<std::filesystem::path> inputs{speak, listen, control, options.head.avatar};
-  const std::vector<std::filesystem::path> outputs{options.output, options.audio_out, options.events};
-  require(!speak.empty() || !listen.empty() || !control.empty(), "name an input with --speak or --listen");
+  const std::vector<std::filesystem::path> outputs{options.output, options.audio_out,
+                                                   options.events};
+  require(!speak.empty() || !listen.empty() || !control.empty(),
+          "name an input with --speak or --listen");
   require(std::ranges::count(inputs, "-") <= 1, "only one input can be standard input");
   require(std::ranges::count(outputs, "-") <= 1, "only one output can be standard output");
   check_distinct(outputs, inputs);
@@ -95,7 +98,9 @@ void check_names(const Options& options) {
     std::string magic(4, '\0');
     std::ifstream(pcm, std::ios::binary).read(magic.data(), 4);
     if (magic == "RIFF" || magic == "fLaC" || magic == "OggS") {
-      bad_file(pcm, "is a sound file, not raw samples; convert it with ffmpeg -ac 1 -ar {} -f s16le", options.rate);
+      bad_file(pcm,
+               "is a sound file, not raw samples; convert it with ffmpeg -ac 1 -ar {} -f s16le",
+               options.rate);
     }
   }
 }
@@ -134,14 +139,18 @@ void stream(const Options& options) {
 void add_stream(CLI::App& app) {
   const auto options = std::make_shared<Options>();
   auto* command = app.add_subcommand("stream", "Run a live head between files or pipes");
-  command->footer("PCM is a file, a pipe or -, of mono 16-bit samples.\n"
-                  "Example: embodiedhead stream --speak voice.pcm --rate 24000 -o live.mp4");
+  command->footer(
+      "PCM is a file, a pipe or -, of mono 16-bit samples.\n"
+      "Example: embodiedhead stream --speak voice.pcm --rate 24000 -o live.mp4");
   command->add_option("--speak", options->sources.speak, "The head's voice")->type_name("PCM");
   command->add_option("--listen", options->sources.listen, "The microphone")->type_name("PCM");
-  command->add_option("--rate", options->rate, "Of all the sound, in Hz")->check(CLI::Range(kLowestRate, kHighestRate));
-  command->add_option("-o,--output", options->output, "A video file, a URL, or - for raw RGB24")->required();
+  command->add_option("--rate", options->rate, "Of all the sound, in Hz")
+      ->check(CLI::Range(kLowestRate, kHighestRate));
+  command->add_option("-o,--output", options->output, "A video file, a URL, or - for raw RGB24")
+      ->required();
   command->add_option("--audio-out", options->audio_out, "The frames' sound")->type_name("PCM");
-  command->add_option("--control", options->sources.control, R"(Lines such as {"command":"interrupt"} and {"command":"end_speech"})");
+  command->add_option("--control", options->sources.control,
+                      R"(Lines such as {"command":"interrupt"} and {"command":"end_speech"})");
   command->add_option("--events", options->events, "Write events as JSON lines");
   options->head.add_to(*command);
   command->callback([options] { stream(*options); });

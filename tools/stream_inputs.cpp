@@ -39,7 +39,8 @@ StreamInputs::Command StreamInputs::parse_command(const std::string& line) const
 }
 
 void StreamInputs::take_speech(std::int64_t frame, Conversation& conversation) {
-  for (speak_.read(); speak_.has_samples() && queued_samples_ < kMostQueuedSeconds * rate_; speak_.read()) {
+  for (speak_.read(); speak_.has_samples() && queued_samples_ < kMostQueuedSeconds * rate_;
+       speak_.read()) {
     if (!utterance_) utterance_ = conversation.speak();
     last_utterance_ = utterance_->id();
     last_speech_frame_ = frame;
@@ -57,7 +58,8 @@ void StreamInputs::take_commands(std::int64_t frame, Conversation& conversation)
       const auto line = control_.take_line();
       if (!line) return;
       ++lines_;
-      if (line->find_first_not_of(" \t\r\n\xEF\xBB\xBF") != std::string::npos) waiting_ = parse_command(*line);
+      if (line->find_first_not_of(" \t\r\n\xEF\xBB\xBF") != std::string::npos)
+        waiting_ = parse_command(*line);
     }
     if (waiting_->at * kFrameRate > static_cast<double>(frame) + 0.5) return;
     if (waiting_->interrupt) {
@@ -82,13 +84,12 @@ void StreamInputs::run_until(std::chrono::steady_clock::time_point deadline, std
 
   // A live microphone is heard as it comes. A recording arrives all at once, and is paced.
   const bool recorded = listen_.closed() || listen_.full();
-  conversation.listen(listen_.take_samples(
-      recorded ? first_sample(frame + 1, rate_) - first_sample(frame, rate_) : kBufferSeconds * rate_));
+  conversation.listen(
+      listen_.take_samples(recorded ? first_sample(frame + 1, rate_) - first_sample(frame, rate_)
+                                    : kBufferSeconds * rate_));
 }
 
-void StreamInputs::note(const Frame& frame) {
-  queued_samples_ -= frame.speech_samples;
-}
+void StreamInputs::note(const Frame& frame) { queued_samples_ -= frame.speech_samples; }
 
 bool StreamInputs::exhausted() const {
   return speak_.closed() && !speak_.has_samples() && listen_.closed() && !listen_.has_samples() &&

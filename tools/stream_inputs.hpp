@@ -18,7 +18,8 @@ class StreamInputs {
   StreamInputs(const StreamSources& sources, int rate);
 
   /// Takes input as it comes until `deadline`, then gives `frame` its microphone sound.
-  void run_until(std::chrono::steady_clock::time_point deadline, std::int64_t frame, Conversation& conversation);
+  void run_until(std::chrono::steady_clock::time_point deadline, std::int64_t frame,
+                 Conversation& conversation);
 
   /// Whether every input has closed, and been used up.
   [[nodiscard]] bool exhausted() const;

@@ -35,7 +35,8 @@ std::vector<float> read_wav(const char* path) {
   const std::unique_ptr<Uint8, decltype(&SDL_free)> owner(stored, SDL_free);
   Uint8* bytes = nullptr;
   int size = 0;
-  checked(SDL_ConvertAudioSamples(&format, stored, static_cast<int>(stored_size), &kFormat, &bytes, &size));
+  checked(SDL_ConvertAudioSamples(&format, stored, static_cast<int>(stored_size), &kFormat, &bytes,
+                                  &size));
   const auto* first = reinterpret_cast<const float*>(bytes);
   std::vector<float> samples(first, first + size / sizeof(float));
   SDL_free(bytes);
@@ -68,15 +69,18 @@ struct TurnTaking {
 
 void run(const std::vector<float>& reply, double seconds) {
   const auto engine = embodiedhead::Engine::load();
-  embodiedhead::Player player(engine.start({.size = kSize, .speak_rate = kRate, .listen_rate = kRate}));
+  embodiedhead::Player player(
+      engine.start({.size = kSize, .speak_rate = kRate, .listen_rate = kRate}));
 
   SDL_Window* window = nullptr;
   SDL_Renderer* renderer = nullptr;
   checked(SDL_CreateWindowAndRenderer("embodiedhead", kSize, kSize, 0, &window, &renderer));
-  SDL_Texture* texture = checked(SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGB24, SDL_TEXTUREACCESS_STREAMING, kSize, kSize));
+  SDL_Texture* texture = checked(SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGB24,
+                                                   SDL_TEXTUREACCESS_STREAMING, kSize, kSize));
   using Stream = std::unique_ptr<SDL_AudioStream, decltype(&SDL_DestroyAudioStream)>;
   const auto open = [&](SDL_AudioDeviceID device, SDL_AudioStreamCallback callback) {
-    Stream stream(checked(SDL_OpenAudioDeviceStream(device, &kFormat, callback, &player)), SDL_DestroyAudioStream);
+    Stream stream(checked(SDL_OpenAudioDeviceStream(device, &kFormat, callback, &player)),
+                  SDL_DestroyAudioStream);
     checked(SDL_ResumeAudioStreamDevice(stream.get()));
     return stream;
   };
@@ -99,7 +103,8 @@ void run(const std::vector<float>& reply, double seconds) {
     }
     for (const auto& event : player.take_events()) {
       if (event.kind != embodiedhead::EventKind::speech_finished) continue;
-      std::cout << (event.interrupted ? "interrupted after " : "finished after ") << event.played_ms << " ms\n";
+      std::cout << (event.interrupted ? "interrupted after " : "finished after ") << event.played_ms
+                << " ms\n";
     }
     frame = player.picture();
     SDL_UpdateTexture(texture, nullptr, frame.pixels.data(), 3 * kSize);

@@ -27,10 +27,10 @@ typedef enum eh_status {
   EH_INTERNAL
 } eh_status;
 
-enum { EH_FLOAT, EH_INT16 };                         /* Sample formats. */
-enum { EH_RGB, EH_RGBA, EH_NO_PIXELS };              /* Pixels. */
-enum { EH_LISTENING, EH_SPEAKING, EH_BUFFERING };    /* States. */
-enum { EH_SPEECH_STARTED, EH_SPEECH_FINISHED };      /* Kinds of event. */
+enum { EH_FLOAT, EH_INT16 };                      /* Sample formats. */
+enum { EH_RGB, EH_RGBA, EH_NO_PIXELS };           /* Pixels. */
+enum { EH_LISTENING, EH_SPEAKING, EH_BUFFERING }; /* States. */
+enum { EH_SPEECH_STARTED, EH_SPEECH_FINISHED };   /* Kinds of event. */
 
 /* The message of this thread's last failure. */
 const char* eh_last_error(void);
@@ -99,7 +99,8 @@ eh_status eh_conversation_defaults(eh_conversation_options* options);
 eh_status eh_conversation_start(const eh_engine* engine, const eh_conversation_options* options,
                                 eh_conversation** conversation);
 void eh_conversation_free(eh_conversation* conversation);
-eh_status eh_conversation_listen(eh_conversation* conversation, const void* samples, size_t count, int format);
+eh_status eh_conversation_listen(eh_conversation* conversation, const void* samples, size_t count,
+                                 int format);
 eh_status eh_conversation_speak(eh_conversation* conversation, eh_utterance** utterance);
 eh_status eh_conversation_interrupt(eh_conversation* conversation);
 eh_status eh_conversation_next_frame(eh_conversation* conversation, eh_frame* frame);
@@ -112,7 +113,8 @@ void eh_utterance_end(eh_utterance* utterance);
 eh_status eh_frame_event(const eh_frame* frame, size_t index, eh_event* event);
 void eh_frame_release(eh_frame* frame);
 
-eh_status eh_player_start(const eh_engine* engine, const eh_conversation_options* options, eh_player** player);
+eh_status eh_player_start(const eh_engine* engine, const eh_conversation_options* options,
+                          eh_player** player);
 void eh_player_free(eh_player* player);
 eh_status eh_player_listen(eh_player* player, const void* samples, size_t count, int format);
 eh_status eh_player_speak(eh_player* player, eh_utterance** utterance);

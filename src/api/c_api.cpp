@@ -71,7 +71,8 @@ eh_status with_samples(Void* samples, size_t count, int format, const Use& use) 
     if (format == EH_FLOAT) {
       use(std::span(static_cast<std::conditional_t<kRead, const float, float>*>(samples), count));
     } else {
-      use(std::span(static_cast<std::conditional_t<kRead, const int16_t, int16_t>*>(samples), count));
+      use(std::span(static_cast<std::conditional_t<kRead, const int16_t, int16_t>*>(samples),
+                    count));
     }
   });
 }
@@ -103,7 +104,8 @@ EngineOptions engine_options(const eh_engine_options* from) {
 ConversationOptions conversation_options(const eh_conversation_options* from) {
   if (from == nullptr) return {};
   const eh_conversation_options& c = sized(from);
-  require(c.pixels >= EH_RGB && c.pixels <= EH_NO_PIXELS, "pixels is {}, which is no format", c.pixels);
+  require(c.pixels >= EH_RGB && c.pixels <= EH_NO_PIXELS, "pixels is {}, which is no format",
+          c.pixels);
   return {.avatar = c.avatar != nullptr ? Avatar::load(c.avatar) : Avatar(),
           .size = c.picture_size,
           .pixels = static_cast<Pixels>(c.pixels),
@@ -121,14 +123,26 @@ eh_status give_frame(eh_frame* to, const Make& make) {
   return guarded([&] {
     const size_t size = sized(to).size;
     auto* f = new Frame(make());
-    *to = {size, f, f->index, static_cast<int>(f->state), f->pixels.data(), f->size, f->channels,
-           f->sound.data(), f->sound.size(), f->utterance, f->speech_samples, f->motion.data(),
-           f->motion.size(), f->events.size()};
+    *to = {size,
+           f,
+           f->index,
+           static_cast<int>(f->state),
+           f->pixels.data(),
+           f->size,
+           f->channels,
+           f->sound.data(),
+           f->sound.size(),
+           f->utterance,
+           f->speech_samples,
+           f->motion.data(),
+           f->motion.size(),
+           f->events.size()};
   });
 }
 
 void give_event(eh_event* to, const Event& e) {
-  *to = {sized(to).size, static_cast<int>(e.kind), e.utterance, e.frame, e.played_ms, e.interrupted ? 1 : 0};
+  *to = {sized(to).size, static_cast<int>(e.kind), e.utterance, e.frame,
+         e.played_ms,    e.interrupted ? 1 : 0};
 }
 
 }  // namespace
@@ -166,7 +180,8 @@ eh_status eh_conversation_start(const eh_engine* engine, const eh_conversation_o
 
 void eh_conversation_free(eh_conversation* conversation) { delete conversation; }
 
-eh_status eh_conversation_listen(eh_conversation* conversation, const void* samples, size_t count, int format) {
+eh_status eh_conversation_listen(eh_conversation* conversation, const void* samples, size_t count,
+                                 int format) {
   return with_samples(samples, count, format, [&](auto span) { given(conversation).listen(span); });
 }
 
@@ -182,11 +197,14 @@ eh_status eh_conversation_next_frame(eh_conversation* conversation, eh_frame* fr
   return give_frame(frame, [&] { return given(conversation).next_frame(); });
 }
 
-eh_status eh_utterance_push(eh_utterance* utterance, const void* samples, size_t count, int format) {
+eh_status eh_utterance_push(eh_utterance* utterance, const void* samples, size_t count,
+                            int format) {
   return with_samples(samples, count, format, [&](auto span) { given(utterance).push(span); });
 }
 
-uint64_t eh_utterance_id(const eh_utterance* utterance) { return utterance != nullptr ? utterance->id() : 0; }
+uint64_t eh_utterance_id(const eh_utterance* utterance) {
+  return utterance != nullptr ? utterance->id() : 0;
+}
 
 void eh_utterance_end(eh_utterance* utterance) { delete utterance; }
 
@@ -204,14 +222,16 @@ void eh_frame_release(eh_frame* frame) {
   *frame = {.size = frame->size};
 }
 
-eh_status eh_player_start(const eh_engine* engine, const eh_conversation_options* options, eh_player** player) {
+eh_status eh_player_start(const eh_engine* engine, const eh_conversation_options* options,
+                          eh_player** player) {
   return create(player, [&] { return Player(given(engine).start(conversation_options(options))); });
 }
 
 void eh_player_free(eh_player* player) { delete player; }
 
 eh_status eh_player_listen(eh_player* player, const void* samples, size_t count, int format) {
-  return with_samples(samples, count, format, [&](auto span) { given(player).player.listen(span); });
+  return with_samples(samples, count, format,
+                      [&](auto span) { given(player).player.listen(span); });
 }
 
 eh_status eh_player_speak(eh_player* player, eh_utterance** utterance) {

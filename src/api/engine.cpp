@@ -25,7 +25,8 @@ stream::Animator::Stages load_stages(const std::filesystem::path& folder,
                                      const EngineOptions& options, int threads) {
   const ModelConfig config = read_model_config(folder);
   const motion::Coding coding(head::find_layout(config.layout), config.motion.codes);
-  const auto precision = options.precision == Precision::fp32 ? at::kFloat : nn::fastest_precision();
+  const auto precision =
+      options.precision == Precision::fp32 ? at::kFloat : nn::fastest_precision();
   auto weights = nn::Weights::load(nn::SafetensorsFile(folder / kMotionWeights), precision);
   const auto files = options.encoder.empty()
                          ? locate_encoder(config.encoder, folder, options.progress)
@@ -56,7 +57,8 @@ void warm_up(const stream::Animator& animator, const EngineOptions& options) {
 }
 
 void require_within(const char* name, double value, double least, double most) {
-  require(value >= least && value <= most, "{} is {}, but must be from {} to {}", name, value, least, most);
+  require(value >= least && value <= most, "{} is {}, but must be from {} to {}", name, value,
+          least, most);
 }
 
 }  // namespace
@@ -86,7 +88,8 @@ Engine Engine::load(const EngineOptions& options) {
   require_within("threads", options.threads, 0, kMostThreads);
   const int threads = options.threads > 0 ? options.threads : available_cores();
   const auto folder = options.model.empty() ? find_resource("default") : options.model;
-  auto state = std::make_shared<detail::EngineState>(load_stages(folder, options, threads), threads);
+  auto state =
+      std::make_shared<detail::EngineState>(load_stages(folder, options, threads), threads);
   state->folder = std::filesystem::absolute(folder);
   if (options.warm_up) warm_up(state->animator, options);
   return Engine(std::move(state));
@@ -101,8 +104,9 @@ Conversation Engine::start(const ConversationOptions& options) const {
   std::shared_ptr<const head::Avatar> avatar;
   if (options.pixels != Pixels::none) {
     avatar = options.avatar.data_ ? options.avatar.data_ : state_->default_avatar();
-    require(avatar->layout->name == layout(), R"(the model's layout is "{}", but the avatar's is "{}")",
-            layout(), avatar->layout->name);
+    require(avatar->layout->name == layout(),
+            R"(the model's layout is "{}", but the avatar's is "{}")", layout(),
+            avatar->layout->name);
   }
   return Conversation(std::make_unique<detail::ConversationState>(state_, options, avatar));
 }

@@ -94,9 +94,9 @@ fs::path fetch(const HubFiles& files, const ProgressCallback& progress) {
            folder.string());
     }
     fs::create_directories(folder);
-    const auto url = std::format("{}/{}/resolve/main/{}",
-                                 environment("HF_ENDPOINT", "https://huggingface.co"),
-                                 files.repository, name);
+    const auto url =
+        std::format("{}/{}/resolve/main/{}", environment("HF_ENDPOINT", "https://huggingface.co"),
+                    files.repository, name);
     for (int attempt = 1;; ++attempt) {
       const auto cause = try_download(url, folder / name, sha256, progress);
       if (cause.empty()) break;

@@ -7,9 +7,11 @@
 namespace embodiedhead {
 
 void check_model_config(const ModelConfig& config, const std::filesystem::path& origin) {
-  const auto [least, most] = std::minmax(config.encoder.context_frames, config.encoder.lookahead_frames);
+  const auto [least, most] =
+      std::minmax(config.encoder.context_frames, config.encoder.lookahead_frames);
   if (least < 0 || most > stream::kLongestWindow) {
-    bad_file(origin, "context_frames and lookahead_frames run from 0 to {}", stream::kLongestWindow);
+    bad_file(origin, "context_frames and lookahead_frames run from 0 to {}",
+             stream::kLongestWindow);
   }
 }
 

@@ -43,7 +43,8 @@ class Player::Playback {
           std::min(block.size(), slot.frame.sound.size() - position_));
       if (slot.frame.utterance > muted_through_) {
         std::ranges::transform(sound, block.begin(), convert);
-        slot.heard = std::min<std::int64_t>(slot.heard + std::ssize(sound), slot.frame.speech_samples);
+        slot.heard =
+            std::min<std::int64_t>(slot.heard + std::ssize(sound), slot.frame.speech_samples);
       } else {
         std::ranges::fill(block.first(sound.size()), 0);
       }
@@ -181,7 +182,9 @@ Player::~Player() = default;
 
 void Player::listen(std::span<const float> samples) { playback_->conversation.listen(samples); }
 
-void Player::listen(std::span<const std::int16_t> samples) { playback_->conversation.listen(samples); }
+void Player::listen(std::span<const std::int16_t> samples) {
+  playback_->conversation.listen(samples);
+}
 
 Utterance Player::speak() { return playback_->conversation.speak(); }
 

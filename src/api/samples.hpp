@@ -19,7 +19,8 @@ inline std::vector<float> to_floats(std::span<const std::int16_t> samples) {
 }
 
 inline std::int16_t to_int16(float sample) {
-  return static_cast<std::int16_t>(std::lrint(std::clamp(sample * kFullScale, -kFullScale, kFullScale - 1)));
+  return static_cast<std::int16_t>(
+      std::lrint(std::clamp(sample * kFullScale, -kFullScale, kFullScale - 1)));
 }
 
 /// Throws unless the samples are sound. The bound is far above full scale, and far below overflow.

@@ -35,7 +35,8 @@ void SpeechQueue::push(std::uint64_t id, std::span<const float> samples) {
   Entry* entry = find(id);
   require(entry != nullptr && !entry->ended, "utterance {} has already ended", id);
   if (queued_samples_ + std::ssize(samples) > std::int64_t{kLongestQueueSeconds} * rate_) {
-    fail(ErrorKind::limit, "no more than {} s of speech may wait to be played", kLongestQueueSeconds);
+    fail(ErrorKind::limit, "no more than {} s of speech may wait to be played",
+         kLongestQueueSeconds);
   }
   entry->unplayed.insert(entry->unplayed.end(), samples.begin(), samples.end());
   queued_samples_ += std::ssize(samples);
@@ -53,8 +54,8 @@ std::uint64_t SpeechQueue::interrupt() {
 
 void SpeechQueue::finish_front(std::int64_t frame, bool interrupted, std::vector<Event>& events) {
   const Entry& entry = entries_.front();
-  events.push_back({EventKind::speech_finished, entry.id, frame, entry.samples_played * 1000 / rate_,
-                    interrupted});
+  events.push_back({EventKind::speech_finished, entry.id, frame,
+                    entry.samples_played * 1000 / rate_, interrupted});
   queued_samples_ -= std::ssize(entry.unplayed);
   entries_.pop_front();
 }
@@ -67,10 +68,12 @@ void SpeechQueue::finish_played(std::int64_t frame, std::vector<Event>& events) 
 
 void SpeechQueue::feed_from(Entry& entry, stream::Timeline& timeline) {
   if (!resampler_) resampler_.emplace(rate_, kModelRate);
-  const std::int64_t until = std::min(
-      entry.samples(), first_sample(entry.frames_fed + kFeedAhead - frames_ahead_, rate_));
+  const std::int64_t until =
+      std::min(entry.samples(), first_sample(entry.frames_fed + kFeedAhead - frames_ahead_, rate_));
   if (until > entry.samples_resampled) {
-    const auto at = [&](auto sample) { return entry.unplayed.begin() + (sample - entry.samples_played); };
+    const auto at = [&](auto sample) {
+      return entry.unplayed.begin() + (sample - entry.samples_played);
+    };
     resampler_->push(std::vector(at(entry.samples_resampled), at(until)), resampled_);
     entry.samples_resampled = until;
   }
@@ -120,7 +123,8 @@ void SpeechQueue::play(Frame& frame, std::vector<float>& sound, std::vector<Even
   }
   const std::scoped_lock lock(mutex_);
   Entry& entry = entries_.front();
-  if (entry.frames_played == 0) events.push_back({EventKind::speech_started, entry.id, frame.index});
+  if (entry.frames_played == 0)
+    events.push_back({EventKind::speech_started, entry.id, frame.index});
   silence_for(entry.frames_played++);
   frame.utterance = entry.id;
   frame.speech_samples = std::min(std::ssize(sound), std::ssize(entry.unplayed));

@@ -20,7 +20,8 @@ Figures paper_motion(int threads, Precision precision);
 /// A conversation's frames, with and without pixels, and its share of a core while it listens.
 Figures conversation(const Engine& engine, ConversationOptions options);
 /// From the first push to the first sample that a `Player` gives out, on the real clock.
-Figures latency(const Engine& engine, ConversationOptions options, int trials, const ProgressCallback& progress);
+Figures latency(const Engine& engine, ConversationOptions options, int trials,
+                const ProgressCallback& progress);
 
 /// What is running the work.
 Figures machine();

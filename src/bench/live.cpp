@@ -83,7 +83,8 @@ Figures conversation(const Engine& engine, ConversationOptions options) {
   return figures;
 }
 
-Figures latency(const Engine& engine, ConversationOptions options, int trials, const ProgressCallback& progress) {
+Figures latency(const Engine& engine, ConversationOptions options, int trials,
+                const ProgressCallback& progress) {
   options.speak_rate = options.listen_rate = kRate;
   Player player(engine.start(options));
   Random random{0};
@@ -91,7 +92,8 @@ Figures latency(const Engine& engine, ConversationOptions options, int trials, c
   for (const bool paced : {false, true}) {
     std::vector<double> delays;
     while (std::ssize(delays) < trials) {
-      if (!progress({"Timing utterances", (paced ? trials : 0) + std::ssize(delays), 2L * trials})) {
+      if (!progress(
+              {"Timing utterances", (paced ? trials : 0) + std::ssize(delays), 2L * trials})) {
         fail(ErrorKind::cancelled, "stopped");
       }
       const std::size_t window_blocks = options.windows == Windows::whole ? 400 : 20;

@@ -34,13 +34,16 @@ Figures rasteriser(int size) {
   for (int frame = 0; frame < 25; ++frame) {
     head::arkit::Pose pose{};
     pose[head::arkit::jawOpen] = random.uniform(0, 0.5);
-    for (int axis = 0; axis < 3; ++axis) pose.at(head::arkit::headPitch + axis) = random.uniform(-0.1, 0.1);
+    for (int axis = 0; axis < 3; ++axis)
+      pose.at(head::arkit::headPitch + axis) = random.uniform(-0.1, 0.1);
     const Tensor posed = head::camera_vertices(avatar, pose);
     const auto vertices = elements(posed);
     fast_times.push_back(time_once([&] { fast.draw(vertices, ours, no_workers); }));
-    scalar_times.push_back(time_once([&] { splat::draw_reference(avatar.gaussians, vertices, camera, oracle); }));
+    scalar_times.push_back(
+        time_once([&] { splat::draw_reference(avatar.gaussians, vertices, camera, oracle); }));
     const nn::ThreadLimit one_thread(1);
-    worst_error = std::max(worst_error, drawn.to(at::kFloat).diff(1, 0).square().mean().item<double>());
+    worst_error =
+        std::max(worst_error, drawn.to(at::kFloat).diff(1, 0).square().mean().item<double>());
   }
   return {{"gaussians", avatar.gaussians.size()},
           {"vector_ms", median(fast_times)},
@@ -53,7 +56,8 @@ Figures paper_motion(int threads, Precision precision) {
   const ModelConfig paper;
   const speech::HubertConfig base;
   const motion::Coding coding(head::find_layout("flame"), {});
-  auto weights = nn::Weights::random(0, precision == Precision::fp32 ? at::kFloat : nn::fastest_precision());
+  auto weights =
+      nn::Weights::random(0, precision == Precision::fp32 ? at::kFloat : nn::fastest_precision());
   const motion::Ports ports{coding.size(), std::ssize(paper.encoder.layers), base.width};
   const stream::Animator animator(
       {.encoder = std::make_unique<speech::Hubert>(base, weights, paper.encoder.layers),
@@ -67,7 +71,8 @@ Figures paper_motion(int threads, Precision precision) {
   const auto request = animator.at_rest(scheduler.next(stream::kLongestWindow));
   std::vector<double> times(15);
   for (double& time : times) time = time_once([&] { (void)animator.animate(request); });
-  return {{"window_ms", median(times)}, {"frames_per_second", 1000 * stream::kLongestWindow / median(times)}};
+  return {{"window_ms", median(times)},
+          {"frames_per_second", 1000 * stream::kLongestWindow / median(times)}};
 }
 
 Figures machine() {

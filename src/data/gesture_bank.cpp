@@ -17,7 +17,7 @@ using enum head::arkit::Value;
 using head::arkit::kValues;
 
 constexpr float kDegree = std::numbers::pi_v<float> / 180;
-constexpr float kDriftFrames = 40;  // Anything slower is posture, not gesture.
+constexpr float kDriftFrames = 50;  // Anything slower is posture, not gesture.
 
 float median(std::vector<float> values, const std::filesystem::path& origin, const char* what) {
   if (values.empty()) bad_file(origin, "holds no {}", what);
@@ -43,9 +43,12 @@ Track read_listener(const std::filesystem::path& path) {
   const auto rows = read_table(path);
   if (rows.size() < 3) bad_file(path, "holds no motion");
   Track source = Track::Zero(kValues, std::ssize(rows) - 1);
-  for (const auto& [name, value] : {std::pair{"head_x", headPitch}, {"head_y", headYaw},
-                                    {"head_z", headRoll}, {"eye_x", gazePitch},
-                                    {"eye_y", gazeYaw}, {"blink", eyeBlinkLeft}}) {
+  for (const auto& [name, value] : {std::pair{"head_x", headPitch},
+                                    {"head_y", headYaw},
+                                    {"head_z", headRoll},
+                                    {"eye_x", gazePitch},
+                                    {"eye_y", gazeYaw},
+                                    {"blink", eyeBlinkLeft}}) {
     const auto column = rows[0].column(name);
     for (Eigen::Index i = 0; i < source.cols(); ++i) {
       source(value, i) = static_cast<float>(rows[i + 1].number(column));
@@ -54,8 +57,8 @@ Track read_listener(const std::filesystem::path& path) {
   const double seconds = rows.back().number(rows[0].column("seconds"));
   Track track(kValues, std::max(2L, std::lround(seconds * kFrameRate)));
   for (Eigen::Index i = 0; i < track.cols(); ++i) {
-    track.col(i) = at_frame(source, static_cast<double>(i * (source.cols() - 1)) /
-                                        static_cast<double>(track.cols()));
+    track.col(i) = at_frame(
+        source, static_cast<double>(i * (source.cols() - 1)) / static_cast<double>(track.cols()));
   }
   return track;
 }
@@ -82,8 +85,8 @@ std::vector<float> nod_group(const std::filesystem::path& meetings, float depth)
   std::vector<float> lengths;
   for (const Row& row : rows) {
     if (row.word(rows[0].column("event")) != "nod") continue;
-    lengths.push_back(
-        static_cast<float>(row.number(rows[0].column("end")) - row.number(rows[0].column("start"))));
+    lengths.push_back(static_cast<float>(row.number(rows[0].column("end")) -
+                                         row.number(rows[0].column("start"))));
   }
   const float frames = std::round(median(lengths, meetings, "nods") * kFrameRate);
   std::vector<float> pitch;
@@ -102,7 +105,7 @@ GestureBank read_gesture_bank(const GestureConfig& config, const Folders& folder
   GestureBank bank;
   for (const auto& path : list_files(folders.prepared / config.talkers, ".csv")) {
     bank.talking.push_back(
-        gestures_of(read_track(path, head::find_layout("arkit")), 1.5, 3.6F * kDegree));
+        gestures_of(read_track(path, head::find_layout("arkit")), 2, 5.2F * kDegree));
   }
   if (bank.talking.empty()) bad_file(folders.prepared / config.talkers, "holds no tracked motion");
 
@@ -117,12 +120,12 @@ GestureBank read_gesture_bank(const GestureConfig& config, const Folders& folder
     if (named("accept")) {
       swings.push_back(clip.row(headPitch).maxCoeff() - clip.row(headPitch).minCoeff());
     } else if (named("neutral") || named("breathe")) {
-      bank.attending.push_back(gestures_of(clip, 6, 1.3F * kDegree));
+      bank.attending.push_back(gestures_of(clip, 7, 2.4F * kDegree));
     }
   }
   if (bank.attending.empty()) bad_file(listeners, "holds no neutral or breathing clips");
   bank.blink = mean_blink(clips);
-  constexpr float kUnacted = 0.22F;  // The clips are acted for a distant camera.
+  constexpr float kUnacted = 0.3F;  // The clips are acted for a distant camera.
   bank.nod = nod_group(folders.prepared / config.meetings,
                        kUnacted * median(swings, listeners, "accepting clips"));
   return bank;

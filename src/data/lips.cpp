@@ -23,7 +23,7 @@ constexpr float kLowerDownGap = 0.08F;
 constexpr float kUpperUpGap = 0.06F;
 
 struct Viseme {
-  float gap;    ///< Between the lips.
+  float gap;    ///< Between the lips, as it should look.
   float jaw;    ///< As jawOpen.
   float round;  ///< From -1, spread, to 1, pursed.
   float teeth;  ///< How much the upper lip lifts.
@@ -53,8 +53,8 @@ const std::map<std::string, Viseme, std::less<>>& visemes() {
       {"b", {0.020, 0.12, 0.0, 0.0, 0.8, 0.1}},
       {"p", {0.020, 0.12, 0.0, 0.0, 0.8, 0.1}},
       {"m", {0.020, 0.12, 0.0, 0.0, 0.8, 0.1}},
-      {"f", {0.024, 0.10, -0.1, 1.0, 3, 0.4}},
-      {"v", {0.026, 0.10, -0.1, 1.0, 3, 0.4}},
+      {"f", {0.030, 0.10, -0.1, 1.0, 3, 0.4}},
+      {"v", {0.032, 0.10, -0.1, 1.0, 3, 0.4}},
       {"th", {0.055, 0.16, 0.0, 0.4, 1, 0.2}},
       {"dh", {0.055, 0.16, 0.0, 0.4, 0.7, 0.2}},
       {"s", {0.070, 0.09, -0.3, 0.6, 1, 0.25}},
@@ -72,7 +72,7 @@ const std::map<std::string, Viseme, std::less<>>& visemes() {
       {"ng", {0.082, 0.19, 0.0, 0.35, 0.35, 0.08}},
       {"hh", {0.085, 0.22, 0.0, 0.3, 0.12, 0.03}},
       {"r", {0.048, 0.16, 0.5, 0.2, 1.2, 0.9}},
-      {"w", {0.026, 0.13, 1.0, 0.0, 2.5, 2.5}},
+      {"w", {0.032, 0.13, 1.0, 0.0, 2.5, 2.5}},
       {"y", {0.078, 0.16, -0.3, 0.45, 0.5, 0.2}},
   };
   return table;
@@ -84,7 +84,9 @@ constexpr float kLead = 0.01F;          // Lips move a little before their sound
 constexpr float kGapReach = 0.033F;     // Seconds over which a phone's pull falls by e.
 constexpr float kRoundReach = 0.05F;    // Rounding spreads further.
 constexpr float kFarthest = 0.5F;       // Beyond this a phone has no effect.
-constexpr float kTrackedShare = 0.75F;  // The tracker is noisy, and the phones steady it.
+constexpr float kTrackedShare = 0.85F;  // The tracker is noisy, and the phones steady it.
+constexpr float kTrackedShut = 0.027F;  // What the tracker reads for lips that touch.
+constexpr float kSeamWidth = 0.015F;    // The lips' dark edges, which look like part of the gap.
 
 /// The weighted mean of the visemes near one instant.
 struct Blend {
@@ -103,7 +105,8 @@ struct Blend {
       return;
     }
     const Viseme& viseme = visemes().at(phone.name);
-    const float turn = viseme.glide == nullptr ? phone.end : std::lerp(phone.start, phone.end, 0.6F);
+    const float turn =
+        viseme.glide == nullptr ? phone.end : std::lerp(phone.start, phone.end, 0.6F);
     add(viseme, phone.start, turn, time);
     if (viseme.glide != nullptr) add(visemes().at(viseme.glide), turn, phone.end, time);
 
@@ -130,10 +133,15 @@ struct Blend {
 
 Pose to_pose(const Blend& blend, const float* tracked_gap) {
   const Eigen::Array4f mean = blend.active * blend.sum / blend.total;
-  float gap = mean[0];
-  if (tracked_gap != nullptr) gap = std::lerp(gap, *tracked_gap * blend.active, kTrackedShare);
-  const float jaw = std::max(0.0F, mean[1] + 0.8F * (gap - mean[0]) / kJawGap);
-  gap *= 1 - blend.shut;
+  float gap = std::max(mean[0] - kSeamWidth, 0.0F);
+  float shut = blend.shut;
+  if (tracked_gap != nullptr) {
+    const float seen = std::max(*tracked_gap - kTrackedShut, 0.0F);
+    gap = std::lerp(gap, seen * blend.active, kTrackedShare);
+    shut *= ramp(seen, 0.045, 0.015);  // Where the two disagree, it is the aligner that is early.
+  }
+  const float jaw = std::max(0.0F, mean[1] + 0.6F * (gap - mean[0]) / kJawGap);
+  gap *= 1 - shut;
   const float round = std::max(mean[2], 0.0F);
   const float spread = std::max(-mean[2], 0.0F);
 
@@ -149,7 +157,7 @@ Pose to_pose(const Blend& blend, const float* tracked_gap) {
   pose[mouthUpperUpLeft] = pose[mouthUpperUpRight] = lift;
   pose[mouthStretchLeft] = pose[mouthStretchRight] = 0.35F * spread;
   pose[mouthSmileLeft] = pose[mouthSmileRight] = 0.16F * spread;
-  pose[mouthPressLeft] = pose[mouthPressRight] = 0.55F * blend.shut;
+  pose[mouthPressLeft] = pose[mouthPressRight] = 0.55F * shut;
   pose[mouthRollLower] = 0.6F * blend.bite;
   return pose;
 }

@@ -26,7 +26,7 @@ constexpr float kUsualMagnitude = 0.3F;
 // So blinks and nods begin where that noise passes a threshold. The noise stays standard normal,
 // which is all that a rectified flow asks of the pairing.
 constexpr float kBlinkAbove = 2.05F;    // 2% of frames.
-constexpr float kNodAbove = 1.2F;       // 12% of frames, early in a pause.
+constexpr float kNodAbove = 0.7F;       // 24% of frames, early in a pause.
 constexpr float kIdleNodAbove = 3.6F;   // One frame in four minutes.
 constexpr Index kBlinkRestFrames = 22;  // From one start to the next, at least.
 constexpr Index kNodRestFrames = 65;
@@ -119,8 +119,9 @@ Track nod_thresholds(const std::vector<Phone>& phones, const Track& labels) {
     if (!phone->is_speech()) continue;
     const auto next = std::find_if(phone + 1, phones.end(), std::mem_fn(&Phone::is_speech));
     const float pause = next == phones.end() ? 1 : next->start - phone->end;
-    if (pause < 0.2F) continue;
-    const Index last = std::min(frame_at(phone->end + std::min(pause - 0.08F, 0.36F)), labels.cols());
+    if (pause < 0.17F) continue;
+    const Index last =
+        std::min(frame_at(phone->end + std::min(pause - 0.02F, 0.36F)), labels.cols());
     const Index heard = std::clamp<Index>(frame_at(phone->end - 0.2F), 0, labels.cols() - 1);
     if (phone->end - phrase_start > 0.4F && labels(heard) < 0) {
       for (Index i = frame_at(phone->end + 0.12F); i < last; ++i) thresholds(i) = kNodAbove;
@@ -163,13 +164,15 @@ Performance improvise(const Take& take, const GestureBank& bank, Random& random)
   Track motion = take.motion;
   for (Index i = 0; i < frames; ++i) {
     // When the voice stops short, the lips take three frames to come to rest.
-    if (labels(i) < 0) motion.col(i) = (i > 0 ? 0.3F : 0.0F) * motion.col(std::max<Index>(i - 1, 0));
+    if (labels(i) < 0)
+      motion.col(i) = (i > 0 ? 0.3F : 0.0F) * motion.col(std::max<Index>(i - 1, 0));
   }
   float lively = 0;
   float pace = 0;
   for (Index i = 0; i < frames; ++i) {
     // Smoothed twice, and only from the past, so that the head never starts or stops with a jerk.
-    pace += 0.2F * ((labels(i) > 0 && take.motion(jawOpen, i) > 0.02F ? 1.0F : 0.0F) - pace);
+    const float effort = take.motion(jawOpen, i) > 0.02F ? 1 : 0.55F;
+    pace += 0.2F * ((labels(i) > 0 ? effort : 0) - pace);
     lively += 0.12F * (pace - lively);
     motion.col(i) += lively * talking.col(i) + (1 - lively) * attending.col(i);
   }

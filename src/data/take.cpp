@@ -85,8 +85,9 @@ void cut_into_windows(Take& take, const std::vector<WindowShare>& shares, Random
   std::int64_t frames = 0;
   while (frames < take.motion.cols()) {
     float draw = random.uniform(0, total);
-    const auto chosen = std::find_if(shares.begin(), shares.end() - 1,
-                                     [&](const auto& window) { return (draw -= rate(window)) < 0; });
+    const auto chosen = std::find_if(shares.begin(), shares.end() - 1, [&](const auto& window) {
+      return (draw -= rate(window)) < 0;
+    });
     take.windows.push_back(chosen->frames);
     frames += chosen->frames;
   }
@@ -125,9 +126,8 @@ std::vector<Take> plan_takes(const DataConfig& config, const Folders& folders,
       }
       random.shuffle(waiting);
       while (!waiting.empty()) {
-        Take take{.seed = random.bits(),
-                  .augmented = config.augment && !held_out,
-                  .held_out = held_out};
+        Take take{
+            .seed = random.bits(), .augmented = config.augment && !held_out, .held_out = held_out};
         // Tracked heads would jump at a join, so each such recording is a take of its own.
         do {
           append(take, *waiting.back(), layout, random);

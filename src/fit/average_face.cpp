@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "base/curves.hpp"
+#include "fit/blend_shapes.hpp"
 #include "fit/matte.hpp"
 #include "fit/portrait.hpp"
 #include "fit/sweater.hpp"
@@ -35,7 +36,8 @@ Eigen::Matrix2Xf anchors(const Portrait& portrait) {
   std::vector<Vector2f> points;
   for (const auto point : portrait.face.points.colwise()) points.emplace_back(point.head<2>());
   const auto leave = [&](Vector2f point, const Vector2f& direction) {
-    for (int step = 0; step < 250 && portrait.matte_at(point) > 0.5F; ++step) point += 0.01F * direction;
+    for (int step = 0; step < 250 && portrait.matte_at(point) > 0.5F; ++step)
+      point += 0.01F * direction;
     points.push_back(point);
   };
   for (int ray = -6; ray <= 6; ++ray) {
@@ -47,10 +49,12 @@ Eigen::Matrix2Xf anchors(const Portrait& portrait) {
 }
 
 /// The thin-plate spline that takes `target` to `source`, slack enough to ignore landmark noise.
-Warp spline(const Portrait& canvas, const Eigen::Matrix2Xf& target, const Eigen::Matrix2Xf& source) {
+Warp spline(const Portrait& canvas, const Eigen::Matrix2Xf& target,
+            const Eigen::Matrix2Xf& source) {
   const auto count = target.cols();
   const auto basis = [&](const Vector2f& point) {
-    const Eigen::ArrayXd squares = (target.colwise() - point).colwise().squaredNorm().cast<double>();
+    const Eigen::ArrayXd squares =
+        (target.colwise() - point).colwise().squaredNorm().cast<double>();
     Eigen::RowVectorXd row(count + 3);
     row << (squares * (squares + 1e-12).log()).matrix().transpose(), 1, point.x(), point.y();
     return row;
@@ -58,7 +62,7 @@ Warp spline(const Portrait& canvas, const Eigen::Matrix2Xf& target, const Eigen:
   Eigen::MatrixXd system = Eigen::MatrixXd::Zero(count + 3, count + 3);
   for (Eigen::Index i = 0; i < count; ++i) system.row(i) = basis(target.col(i));
   system.bottomLeftCorner(3, count) = system.topRightCorner(count, 3).transpose();
-  system.diagonal().head(count).array() += 0.004;
+  system.diagonal().head(count).array() += 0.001;
   Eigen::MatrixX2d moves = Eigen::MatrixX2d::Zero(count + 3, 2);
   moves.topRows(count) = (source - target).transpose().cast<double>();
   const Eigen::MatrixX2d weights = system.partialPivLu().solve(moves);
@@ -66,7 +70,8 @@ Warp spline(const Portrait& canvas, const Eigen::Matrix2Xf& target, const Eigen:
   constexpr int kCoarser = 4;
   Warp warp(canvas.colour.size() / kCoarser);
   warp.forEach([&](cv::Vec2f& offset, const int* at) {
-    const cv::Point2f pixel = (cv::Point2f(cv::Point(at[1], at[0])) + cv::Point2f(0.5, 0.5)) * kCoarser;
+    const cv::Point2f pixel =
+        (cv::Point2f(cv::Point(at[1], at[0])) + cv::Point2f(0.5, 0.5)) * kCoarser;
     const Eigen::RowVector2f move = (basis(canvas.to_face(pixel)) * weights).cast<float>();
     offset = cv::Vec2f(move.x(), -move.y()) * kPixelsPerUnit;
   });
@@ -98,7 +103,8 @@ cv::Mat1b features_of(const Layer& layer) {
   cv::extractChannel(layer, matte, 3);
   cv::log(cv::max(grey, 0) + 0.08, grey);
   cv::Mat1b features;
-  cv::Mat(110 * (grey - blurred(grey, 12)).mul(matte) - 70 * matte + 190).convertTo(features, CV_8U);
+  cv::Mat(110 * (grey - blurred(grey, 12)).mul(matte) - 70 * matte + 190)
+      .convertTo(features, CV_8U);
   return features;
 }
 
@@ -116,17 +122,42 @@ std::vector<Layer> registered(std::vector<Layer> layers, float smoothness) {
     flow->calc(target, features_of(layer), warp);
     // Long moves are mismatches, and what all the flows share would only distort the mean.
     cv::Mat1f moves = warp.reshape(1);
-    moves.forEach([&](float& move, const int*) { move = std::clamp(move, -smoothness, smoothness); });
+    moves.forEach(
+        [&](float& move, const int*) { move = std::clamp(move, -smoothness, smoothness); });
     common += share * warps.emplace_back(blurred(warp, smoothness));
   }
   for (std::size_t i = 0; i < layers.size(); ++i) layers[i] = warped(layers[i], warps[i] - common);
   return layers;
 }
 
-Face mean_face(const std::vector<Portrait>& portraits) {
-  Landmarks mean = Landmarks::Zero(3, mark::kPoints);
-  for (const Portrait& portrait : portraits) mean += portrait.face.points / portraits.size();
-  return Face(mean);
+Face flat_face(const Eigen::Matrix2Xf& points) {
+  Landmarks marks = Landmarks::Zero(3, mark::kPoints);
+  marks.topRows<2>() = points.leftCols(mark::kPoints);
+  return Face(marks);
+}
+
+/// People squint for the camera, so their average looks stern. This opens it up.
+void brighten_expression(Eigen::Matrix2Xf& points) {
+  using enum head::arkit::Value;
+  const Face face = flat_face(points);
+  Eigen::Vector<float, head::arkit::kWeights> weights = decltype(weights)::Zero();
+  weights({eyeWideLeft, eyeWideRight}).setConstant(0.7);
+  weights({browInnerUp, browOuterUpLeft, browOuterUpRight}).setConstant(0.3);
+  weights({mouthSmileLeft, mouthSmileRight}).setConstant(0.2);
+  for (int i = 0; i < mark::kFacePoints; ++i) {
+    points.col(i) += (skin_offsets(face, points.col(i), face.band_of(i)) * weights).head<2>();
+  }
+}
+
+/// Each photo has its glint in another place, so the average has none, and looks lifeless.
+void add_glints(Portrait& portrait) {
+  for (const auto& eye : mark::kEyes) {
+    const Vector2f glint = portrait.face.points.col(eye.iris).head<2>() + Vector2f(-0.014, 0.012);
+    portrait.colour.forEach([&](cv::Vec3f& colour, const int* at) {
+      const float distance = (portrait.to_face(cv::Point(at[1], at[0])) - glint).norm();
+      colour += (cv::Vec3f::all(0.9) - colour) * ramp(distance, 0.014, 0.002);
+    });
+  }
 }
 
 /// Averaging flattens pores and hair. This brings fine detail part of the way back.
@@ -137,7 +168,8 @@ cv::Mat3f with_detail(const cv::Mat3f& colour) {
   cv::sqrt(strength, strength);
   // Edges that all the photos share are strong already, and would only ring.
   cv::Mat3f gain;
-  cv::divide(cv::Mat3f(colour.size(), cv::Vec3f::all(0.016)), strength + cv::Scalar::all(0.005), gain);
+  cv::divide(cv::Mat3f(colour.size(), cv::Vec3f::all(0.016)), strength + cv::Scalar::all(0.005),
+             gain);
   return colour + fine.mul(gain) + 0.3 * medium;
 }
 
@@ -149,10 +181,11 @@ media::Image average_face(std::span<const std::filesystem::path> photos) {
   for (const auto& photo : photos) {
     points.push_back(anchors(portraits.emplace_back(read_portrait(photo, kPixelsPerUnit))));
   }
-  const Eigen::Matrix2Xf mean_points =
+  Eigen::Matrix2Xf mean_points =
       std::accumulate(points.begin() + 1, points.end(), points.front(),
                       [](const auto& a, const auto& b) -> Eigen::Matrix2Xf { return a + b; }) /
       points.size();
+  brighten_expression(mean_points);
 
   std::vector<Layer> aligned(photos.size());
   for (std::size_t i = 0; i < photos.size(); ++i) {
@@ -167,7 +200,8 @@ media::Image average_face(std::span<const std::filesystem::path> photos) {
   cv::extractChannel(mean, matte, 3);
   matte = blurred(matte, 2);
   matte.forEach([](float& alpha, const int*) { alpha = ramp(alpha, 0.55, 0.95); });
-  Portrait portrait{with_detail(colour), matte, mean_face(portraits)};
+  Portrait portrait{with_detail(colour), matte, flat_face(mean_points)};
+  add_glints(portrait);
   paint_sweater(portrait);
   media::Image image;
   portrait.colour.convertTo(image.rgb, CV_8U, 255);

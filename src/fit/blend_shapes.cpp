@@ -33,8 +33,9 @@ struct NearMouth {
     // An ellipse along the lips' edge, and a wider, softer bell away from it.
     parted = std::pow(std::max(0.0F, 1 - square(across)), std::min(0.8F + 7 * away, 2.0F));
     const float middle = face.mouth.centre();
-    const float thickness = std::max(0.03F, lower ? face.mouth.lower(middle) - face.lips.lower(middle)
-                                                  : face.lips.upper(middle) - face.mouth.upper(middle));
+    const float thickness =
+        std::max(0.03F, lower ? face.mouth.lower(middle) - face.lips.lower(middle)
+                              : face.lips.upper(middle) - face.mouth.upper(middle));
     border = parted * std::min(away / thickness, 1.0F) * ramp(away, thickness + 0.2F, thickness);
     lip = parted * ramp(away, lower ? 0.42F : 0.3F, 0.04);
     surround = ramp(away, lower ? 0.55F : 0.4F, 0.03) * ramp(std::abs(x), 0.8, 0.25);
@@ -54,8 +55,8 @@ void sculpt_jaw(const Face& face, const Vector2f& point, const NearMouth& near, 
   constexpr float kCornerShare = 0.42F;
   const float share = near.lower ? std::lerp(kCornerShare, 1.0F, near.parted)
                                  : kCornerShare * (1 - near.parted) * ramp(near.away, 0.55, 0);
-  const float follows = share * ramp(std::abs(near.x), 1.05, 0.3) *
-                        ramp(face.beyond_outline(point), 0.6, 0.02);
+  const float follows =
+      share * ramp(std::abs(near.x), 1.05, 0.3) * ramp(face.beyond_outline(point), 0.6, 0.02);
   const float back = 0.06F + 0.2F * std::min(near.away, 0.5F);
   offsets.col(jawOpen) = follows * Vector3f(0, -kJawDrop, -back);
   offsets(0, jawOpen) = -0.13F * near.x * near.surround;
@@ -68,11 +69,11 @@ void sculpt_jaw(const Face& face, const Vector2f& point, const NearMouth& near, 
 void sculpt_lips(const NearMouth& near, Offsets& offsets) {
   const float open = near.lower ? -1 : 1;
   const float centre = near.lip * ramp(std::abs(near.x), 0.3, 0);
-  offsets.col(mouthPucker) = Vector3f(-0.36F * near.x * near.surround, 0.028F * open * near.border,
-                                      0.1F * near.surround);
-  offsets.col(mouthFunnel) = Vector3f(-0.18F * near.x * near.surround,
-                                      open * (0.045F * centre + 0.018F * near.border),
-                                      0.08F * near.lip);
+  offsets.col(mouthPucker) =
+      Vector3f(-0.32F * near.x * near.surround, 0.028F * open * near.border, 0.1F * near.surround);
+  offsets.col(mouthFunnel) =
+      Vector3f(-0.18F * near.x * near.surround, open * (0.045F * centre + 0.018F * near.border),
+               0.08F * near.lip);
   offsets(0, mouthLeft) = 0.12F * near.surround;
   offsets(0, mouthRight) = -0.12F * near.surround;
   offsets.col(near.lower ? mouthRollLower : mouthRollUpper) =
@@ -89,8 +90,8 @@ void sculpt_mouth_side(const Face& face, const Vector2f& point, const NearMouth&
   const Vector2f corner = side == 0 ? face.mouth.upper.front() : face.mouth.upper.back();
   const float reach = out * near.x / face.mouth.half_width();
   const float pulled = bump(point, corner, 0.5, 0.5) * ramp(reach, -0.3, 1);
-  const float raised = bump(point, corner + Vector2f(0.04F * out, 0.06), 0.45, 0.6) *
-                       ramp(reach, -0.4, 1.1);
+  const float raised =
+      bump(point, corner + Vector2f(0.04F * out, 0.06), 0.45, 0.6) * ramp(reach, -0.4, 1.1);
   offsets.col(sided(side, mouthSmileRight, mouthSmileLeft)) =
       Vector3f(0.085F * out * pulled, 0.1F * raised, -0.05F * pulled);
   offsets(1, sided(side, mouthFrownRight, mouthFrownLeft)) = -0.06F * pulled;
@@ -113,9 +114,11 @@ void sculpt_lids(const Face& face, const Vector2f& point, Band band, int side, O
   const Opening& eye = face.eyes.at(side);
   const bool upper = band == Band::brow;
   const float away = std::abs(point.y() - (upper ? eye.upper : eye.lower)(point.x()));
-  const float gap = eye.gap(point.x());
+  // The lashes run on past the eye's corners, so just above the edge the whole fringe moves.
+  const float fringe = upper ? 1 + 0.25F * ramp(away, 0, 0.04) : 1;
+  const float gap = eye.gap(eye.centre() + (point.x() - eye.centre()) / fringe);
   // The lashes keep their thickness; the skin between them and the brow stretches.
-  const float lid = upper ? ramp(away, 0.1, 0.012) : ramp(away, 0.12, 0.01);
+  const float lid = upper ? ramp(away, 0.095, 0.018) : ramp(away, 0.12, 0.01);
   const float overlap = 0.012F * ramp(gap, 0, 0.03);
   const auto move = [&](Value right, Value left, float upper_lid, float lower_lid) {
     offsets(1, sided(side, right, left)) = lid * (upper ? upper_lid : lower_lid);
@@ -183,7 +186,7 @@ Offsets iris_offsets(int side) {
 
 Offsets lower_teeth_offsets() {
   Offsets offsets = Offsets::Zero();
-  offsets.col(jawOpen) = Vector3f(0, -0.92F * kJawDrop, -0.06);
+  offsets.col(jawOpen) = Vector3f(0, -0.85F * kJawDrop, -0.06);
   offsets(2, jawForward) = kJawSlide;
   offsets(0, jawLeft) = kJawSlide;
   offsets(0, jawRight) = -kJawSlide;

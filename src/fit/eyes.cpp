@@ -50,7 +50,8 @@ Portrait white_of(const Portrait& portrait, const Eyeball& eye) {
   cv::Mat1b white(portrait.colour.size());
   white.forEach([&](uchar& known, const int* at) {
     const Vector2f point = portrait.to_face(cv::Point(at[1], at[0]));
-    const bool shows = std::abs(eye.lids->across(point.x())) < 1 && eye.exposure(point) > kPixel / 2 &&
+    const bool shows = std::abs(eye.lids->across(point.x())) < 1 &&
+                       eye.exposure(point) > kPixel / 2 &&
                        (point - eye.centre).norm() > eye.radius + 1.2F * kPixel;
     known = shows ? 255 : 0;
   });
@@ -65,7 +66,8 @@ std::vector<Sheet> eye_sheets(const Portrait& portrait) {
     const Eyeball eye(portrait.face, side);
     const auto behind = [&](const Offsets& offsets) {
       return [&, offsets](const Vector2f& point) {
-        return Sheet::Vertex{.depth = relief(portrait.face, point) - kBehindLids, .offsets = offsets};
+        return Sheet::Vertex{.depth = relief(portrait.face, point) - kBehindLids,
+                             .offsets = offsets};
       };
     };
     const float reach = eye.radius + kPixel;
@@ -77,7 +79,8 @@ std::vector<Sheet> eye_sheets(const Portrait& portrait) {
          .paint =
              [&, eye](const Vector2f& point) {
                const Vector3f colour = iris_colour(portrait, eye, point);
-               const float inside = ramp((point - eye.centre).norm() - eye.radius, 0.5F * kPixel, -1.2F * kPixel);
+               const float inside =
+                   ramp((point - eye.centre).norm() - eye.radius, 0.5F * kPixel, -1.2F * kPixel);
                return Vector4f(colour.x(), colour.y(), colour.z(), 0.7F * inside);
              },
          .spacing = [](const Vector2f&) { return 0.8F; }});
@@ -86,7 +89,10 @@ std::vector<Sheet> eye_sheets(const Portrait& portrait) {
     sheets.push_back(
         {.part = Part::eye,
          .columns = evenly(eye.lids->centre() - half_width, eye.lids->centre() + half_width, 8),
-         .rows = [=](float x) { return evenly(eye.lids->upper(x) + 0.05F, eye.lids->lower(x) - 0.035F, 2); },
+         .rows =
+             [=](float x) {
+               return evenly(eye.lids->upper(x) + 0.05F, eye.lids->lower(x) - 0.035F, 2);
+             },
          .vertex = behind(Offsets::Zero()),
          .paint =
              [white = white_of(portrait, eye)](const Vector2f& point) {

@@ -40,13 +40,12 @@ float Contour::operator()(float x) const {
   const auto a = b - 1;
   const float width = b->x() - a->x();
   const auto rise = [&](auto knot) {
-    const Vector2f chord = *std::min(knot + 1, knots_.end() - 1) -
-                           *(knot == knots_.begin() ? knot : knot - 1);
+    const Vector2f chord =
+        *std::min(knot + 1, knots_.end() - 1) - *(knot == knots_.begin() ? knot : knot - 1);
     return chord.y() / chord.x() * width;
   };
   const float t = (x - a->x()) / width;
-  return std::lerp(a->y(), b->y(), ramp(t, 0, 1)) +
-         t * (1 - t) * ((1 - t) * rise(a) - t * rise(b));
+  return std::lerp(a->y(), b->y(), ramp(t, 0, 1)) + t * (1 - t) * ((1 - t) * rise(a) - t * rise(b));
 }
 
 Face::Face(Landmarks landmarks)

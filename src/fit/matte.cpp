@@ -54,7 +54,8 @@ cv::Mat1f find_person(const cv::Mat3b& rgb) {
   // The network's edge is a few pixels off. Near it, each pixel is placed between the colours of
   // the nearest sure person and the nearest sure background.
   const int margin = rgb.cols / 80;
-  const cv::Mat disc = cv::getStructuringElement(cv::MORPH_ELLIPSE, {2 * margin + 1, 2 * margin + 1});
+  const cv::Mat disc =
+      cv::getStructuringElement(cv::MORPH_ELLIPSE, {2 * margin + 1, 2 * margin + 1});
   cv::Mat1b person;
   cv::Mat1b setting;
   cv::erode(rough > 0.5, person, disc);

@@ -39,7 +39,8 @@ struct Palette {
     enamel = Vector3f(1, 0.93, 0.84) * std::clamp(0.6F * bright + 0.4F, 0.6F, 0.86F);
     Vector3f lip = Vector3f::Zero();
     for (const int index : mark::kLowerLipRings[2]) {
-      lip += portrait.colour_at(portrait.face.points.col(index).head<2>()) / mark::kLowerLipRings[2].size();
+      lip += portrait.colour_at(portrait.face.points.col(index).head<2>()) /
+             mark::kLowerLipRings[2].size();
     }
     flesh = (lip + Vector3f(1.5, 0.72, 0.75) * lip.mean()) / 2;
   }
@@ -61,12 +62,14 @@ Vector4f paint_teeth(const Palette& palette, std::span<const Tooth> teeth, float
   const float across = 2 * (std::abs(x) - inner) / (tooth->outer - inner) - 1;
   // No two real teeth match, so each gets its own small change of length and shade.
   const float quirk = std::sin(std::copysign(tooth->outer, x) * 91 + 1);
-  const float edge = tooth->shorter + 0.002F * quirk + tooth->rounded * std::pow(std::abs(across), 3.5F);
+  const float edge =
+      tooth->shorter + 0.002F * quirk + tooth->rounded * std::pow(std::abs(across), 3.5F);
   const float to_border = (1 - std::abs(across)) * (tooth->outer - inner) / 2;
 
   const float curved = (1 - 0.1F * square(across)) * (1 - 0.3F * ramp(to_border, 0.007, 0));
   const float deep = 1 - 0.82F * ramp(std::abs(x), 0.06, 0.3);
-  const Vector3f warmth = Vector3f::Ones() - Vector3f(0.02, 0.06, 0.12) * ramp(root, 0.02, kToothHeight);
+  const Vector3f warmth =
+      Vector3f::Ones() - Vector3f(0.02, 0.06, 0.12) * ramp(root, 0.02, kToothHeight);
   const Vector3f enamel = palette.enamel.cwiseProduct(warmth) * curved * (1 + 0.025F * quirk);
   const float gum = ramp(root + 0.03F * square(across) - kToothHeight, -0.006, 0.006);
   return with_opacity(light * deep * ((1 - gum) * enamel + gum * palette.flesh),
@@ -75,7 +78,8 @@ Vector4f paint_teeth(const Palette& palette, std::span<const Tooth> teeth, float
 
 Vector4f paint_tongue(const Palette& palette, float x, float below_top) {
   const float inside = below_top - 1.3F * square(x);
-  const float light = (0.25F + 0.5F * ramp(inside, 0, 0.11)) * (1 - 0.7F * ramp(std::abs(x), 0.04, 0.26)) *
+  const float light = (0.25F + 0.5F * ramp(inside, 0, 0.11)) *
+                      (1 - 0.7F * ramp(std::abs(x), 0.04, 0.26)) *
                       (1 - 0.12F * ramp(std::abs(x), 0.03, 0));
   return with_opacity(light * palette.flesh, 0.9F * ramp(inside, 0, 0.03));
 }
@@ -91,34 +95,38 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
   // `paint` takes the distance from the middle of the mouth, and the height above its seam.
   const auto arch = [=](float depth, float half_width, float top, float bottom, float spacing,
                         const Offsets& offsets, auto paint) {
-    return Sheet{
-        .columns = evenly(centre - half_width, centre + half_width, 10),
-        .rows = [=](float) { return evenly(seam + top, seam + bottom, 2); },
-        .vertex =
-            [=](const Vector2f& p) {
-              return Sheet::Vertex{.depth = front - depth - 2 * square(p.x() - centre), .offsets = offsets};
-            },
-        .paint = [=](const Vector2f& p) { return paint(p.x() - centre, p.y() - seam); },
-        .spacing = [=](const Vector2f&) { return spacing; }};
+    return Sheet{.columns = evenly(centre - half_width, centre + half_width, 10),
+                 .rows = [=](float) { return evenly(seam + top, seam + bottom, 2); },
+                 .vertex =
+                     [=](const Vector2f& p) {
+                       return Sheet::Vertex{.depth = front - depth - 2 * square(p.x() - centre),
+                                            .offsets = offsets};
+                     },
+                 .paint = [=](const Vector2f& p) { return paint(p.x() - centre, p.y() - seam); },
+                 .spacing = [=](const Vector2f&) { return spacing; }};
   };
-  constexpr float kUpperEdge = -0.028F;
-  constexpr float kLowerEdge = -0.018F;
-  const Sheet upper_teeth = arch(0.08, 0.31, 0.11, kUpperEdge, 0.8, Offsets::Zero(), [=](float x, float y) {
-    return paint_teeth(palette, kUpperTeeth, x, y - kUpperEdge, 1);
-  });
-  const Sheet lower_teeth = arch(0.11, 0.3, kLowerEdge + 0.015F, -0.16, 0.9, lower_teeth_offsets(), [=](float x, float y) {
-    return paint_teeth(palette, kLowerTeeth, x, kLowerEdge - y, 0.68);
-  });
+  constexpr float kUpperEdge = -0.03F;
+  constexpr float kLowerEdge = 0.004F;
+  const Sheet upper_teeth = arch(
+      0.08, 0.31, 0.11, kUpperEdge, 0.8, Offsets::Zero(),
+      [=](float x, float y) { return paint_teeth(palette, kUpperTeeth, x, y - kUpperEdge, 1); });
+  const Sheet lower_teeth = arch(
+      0.11, 0.3, kLowerEdge + 0.015F, -0.16, 0.9, lower_teeth_offsets(),
+      [=](float x, float y) { return paint_teeth(palette, kLowerTeeth, x, kLowerEdge - y, 0.6); });
   const Sheet tongue = arch(0.2, 0.3, 0.08, -0.16, 2, tongue_offsets(),
                             [=](float x, float y) { return paint_tongue(palette, x, 0.08F - y); });
-  const Sheet throat = arch(0.22, 0.46, 0.16, -0.46, 3, Offsets::Zero(),
-                            [=](float, float) { return with_opacity(0.16F * palette.flesh, 0.99); });
+  const Sheet throat = arch(0.22, 0.46, 0.16, -0.46, 3, Offsets::Zero(), [=](float, float) {
+    return with_opacity(0.16F * palette.flesh, 0.99);
+  });
 
   // It hangs from the upper lip, so the shade on the teeth moves with it.
   const float half_width = rest.mouth.half_width();
   const Sheet shadow{
       .columns = evenly(centre - half_width, centre + half_width, 18),
-      .rows = [&](float x) { return evenly(rest.mouth.upper(x) + 0.01F, rest.mouth.upper(x) - 0.045F, 1); },
+      .rows =
+          [&](float x) {
+            return evenly(rest.mouth.upper(x) + 0.01F, rest.mouth.upper(x) - 0.045F, 1);
+          },
       .vertex =
           [&](const Vector2f& p) {
             const Vector2f lip(p.x(), rest.mouth.upper(p.x()));
@@ -129,7 +137,8 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
           [&, palette](const Vector2f& p) {
             const float corner = ramp(std::abs(rest.mouth.across(p.x())), 0.45, 1);
             const float below = rest.mouth.upper(p.x()) - p.y();
-            return with_opacity(0.2F * palette.flesh, (0.2F + 0.4F * corner) * ramp(below, 0.03F + 0.02F * corner, 0));
+            return with_opacity(0.2F * palette.flesh,
+                                (0.2F + 0.4F * corner) * ramp(below, 0.03F + 0.02F * corner, 0));
           },
       .spacing = [](const Vector2f&) { return 1.3F; }};
   return {shadow, upper_teeth, lower_teeth, tongue, throat};

@@ -12,7 +12,8 @@ namespace {
 Part part_at(const Face& face, const Vector2f& point) {
   const auto inside = [&](const Opening& opening, float margin) {
     return opening.gap(point.x()) > 0.002F && std::abs(opening.across(point.x())) < 1 &&
-           point.y() < opening.upper(point.x()) + margin && point.y() > opening.lower(point.x()) - margin;
+           point.y() < opening.upper(point.x()) + margin &&
+           point.y() > opening.lower(point.x()) - margin;
   };
   if (inside(face.mouth, 3 * kPixel)) return Part::painted;
   return inside(face.eyes[0], 0) || inside(face.eyes[1], 0) ? Part::eye : Part::skin;

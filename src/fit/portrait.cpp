@@ -85,7 +85,8 @@ Portrait read_portrait(const std::filesystem::path& photo, int pixels_per_unit) 
   const float unit = across.head<2>().norm();
   const float turn = std::atan2(std::abs(across.z()), unit) * 180 / std::numbers::pi_v<float>;
   if (turn > kFarthestTurn) {
-    bad_file(photo, "the head is turned {:.0f} degrees; use a photo within {}", turn, kFarthestTurn);
+    bad_file(photo, "the head is turned {:.0f} degrees; use a photo within {}", turn,
+             kFarthestTurn);
   }
   if (unit < kFewestPixels) {
     bad_file(photo, "the face is too small: its eyes span {:.0f} pixels, and {} are needed", unit,

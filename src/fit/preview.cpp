@@ -11,10 +11,18 @@ cv::Mat3b preview(const std::shared_ptr<const head::Avatar>& avatar, int size) {
       {},
       {{jawOpen, 0.42}, {mouthUpperUpLeft, 0.25}, {mouthUpperUpRight, 0.25}},
       {{jawOpen, 0.16}, {mouthClose, 0.1}, {mouthPucker, 0.75}, {mouthFunnel, 0.3}},
-      {{jawOpen, 0.17}, {mouthUpperUpLeft, 0.45}, {mouthUpperUpRight, 0.45}, {mouthStretchLeft, 0.3},
-       {mouthStretchRight, 0.3}, {mouthLowerDownLeft, 0.15}, {mouthLowerDownRight, 0.15}},
+      {{jawOpen, 0.17},
+       {mouthUpperUpLeft, 0.45},
+       {mouthUpperUpRight, 0.45},
+       {mouthStretchLeft, 0.3},
+       {mouthStretchRight, 0.3},
+       {mouthLowerDownLeft, 0.15},
+       {mouthLowerDownRight, 0.15}},
       {{eyeBlinkLeft, 1}, {eyeBlinkRight, 1}},
-      {{mouthSmileLeft, 0.6}, {mouthSmileRight, 0.6}, {browInnerUp, 0.5}, {browOuterUpLeft, 0.5},
+      {{mouthSmileLeft, 0.6},
+       {mouthSmileRight, 0.6},
+       {browInnerUp, 0.5},
+       {browOuterUpLeft, 0.5},
        {browOuterUpRight, 0.5}},
       {{headYaw, -0.2}, {headPitch, -0.06}, {jawOpen, 0.25}},
       {{headYaw, 0.2}, {headPitch, 0.1}, {headRoll, 0.06}}};
@@ -27,8 +35,9 @@ cv::Mat3b preview(const std::shared_ptr<const head::Avatar>& avatar, int size) {
     head::arkit::Pose pose{};
     for (const auto& [value, amount] : faces[i]) pose.at(value) = amount;
     head::arkit::settle(pose);
-    renderer.draw(pose, {.pixels = {picture.data, 3 * picture.total()}, .background = {0.87, 0.89, 0.92, 1}},
-                  no_workers);
+    renderer.draw(
+        pose, {.pixels = {picture.data, 3 * picture.total()}, .background = {0.87, 0.89, 0.92, 1}},
+        no_workers);
     picture.copyTo(sheet({i % kAcross * size, i / kAcross * size, size, size}));
   }
   return sheet;

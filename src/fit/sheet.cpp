@@ -42,7 +42,8 @@ class Mesher {
       for (std::size_t column = 0; column + 1 < grid_.size(); ++column) tile(sheet, column, row);
     }
     // Each Gaussian hides a little of the next. Row by row, that is the same everywhere.
-    std::stable_sort(dabs.begin() + first, dabs.end(), [](auto& a, auto& b) { return a.row < b.row; });
+    std::stable_sort(dabs.begin() + first, dabs.end(),
+                     [](auto& a, auto& b) { return a.row < b.row; });
     parts.resize(dabs.size(), sheet.part);
   }
 
@@ -72,7 +73,8 @@ class Mesher {
 
     std::array<std::int32_t, 2> halves{-1, -1};
     for (int i = 0; i < count.prod(); ++i) {
-      const Vector2f at = (Eigen::Array2i(i % count.x(), i / count.x()).cast<float>() + 0.5F) * step;
+      const Vector2f at =
+          (Eigen::Array2i(i % count.x(), i / count.x()).cast<float>() + 0.5F) * step;
       // The quad's second triangle starts from the far corner, so its coordinates run backward.
       const int near = at.sum() > 1 ? 1 : 0;
       const int far = 1 - near;
@@ -85,7 +87,8 @@ class Mesher {
         halves.at(near) = static_cast<std::int32_t>(triangles.size());
         triangles.push_back({vertex(near, near), vertex(far, near), vertex(near, far)});
       }
-      dabs.push_back({static_cast<float>(row) + at.y(), halves.at(near), local, kOverlap * step, paint});
+      dabs.push_back(
+          {static_cast<float>(row) + at.y(), halves.at(near), local, kOverlap * step, paint});
     }
   }
 
@@ -110,14 +113,16 @@ splat::Gaussians gaussians_of(const Mesher& mesh) {
 /// Two joints: the body, which sways a little from the chest, and the head.
 void add_joints(head::Rig& rig, const Vector3f& pivot) {
   rig.parents = {-1, 0};
-  rig.joints = kMetresPerUnit *
-               at::tensor({pivot.x(), -3.5F, pivot.z(), pivot.x(), pivot.y(), pivot.z()}).view({2, 3});
+  rig.joints =
+      kMetresPerUnit *
+      at::tensor({pivot.x(), -3.5F, pivot.z(), pivot.x(), pivot.y(), pivot.z()}).view({2, 3});
   rig.rotations = at::zeros({arkit::kValues, 2, 3});
   rig.translations = at::zeros({arkit::kValues, 2, 3});
   for (int axis = 0; axis < 3; ++axis) {
     const float body_turn = axis == 0 ? 0 : kBodyTurn;
     rig.rotations[arkit::headPitch + axis].select(1, axis) = at::tensor({body_turn, 1 - body_turn});
-    rig.translations[arkit::headX + axis].select(1, axis) = at::tensor({kBodyShift, 1 - kBodyShift});
+    rig.translations[arkit::headX + axis].select(1, axis) =
+        at::tensor({kBodyShift, 1 - kBodyShift});
   }
 }
 
@@ -142,7 +147,8 @@ Assembly assemble(const std::vector<Sheet>& sheets, const Vector3f& pivot) {
     Vector3f::Map(&elements(photo)[3 * i]) = unproject(mesh.points[i], vertex.depth);
     Vector3f::Map(&elements(rest)[3 * i]) =
         unproject(mesh.points[i] + Vector2f(0, vertex.lift), vertex.depth);
-    Offsets::Map(&elements(shapes)[Offsets::SizeAtCompileTime * i]) = kMetresPerUnit * vertex.offsets;
+    Offsets::Map(&elements(shapes)[Offsets::SizeAtCompileTime * i]) =
+        kMetresPerUnit * vertex.offsets;
     elements(head)[i] = vertex.head;
   }
   head::Rig rig{.rest = rest.t().contiguous(),

@@ -26,11 +26,11 @@ struct Sheet {
   };
 
   Part part = Part::painted;
-  std::vector<float> columns;                        ///< The x of each.
-  std::function<std::vector<float>(float x)> rows;   ///< The y of each, as many in every column.
+  std::vector<float> columns;                       ///< The x of each.
+  std::function<std::vector<float>(float x)> rows;  ///< The y of each, as many in every column.
   std::function<Vertex(const Vector2f&)> vertex;
-  std::function<Vector4f(const Vector2f&)> paint;    ///< RGB and opacity.
-  std::function<float(const Vector2f&)> spacing;     ///< Between Gaussians, in pixels.
+  std::function<Vector4f(const Vector2f&)> paint;  ///< RGB and opacity.
+  std::function<float(const Vector2f&)> spacing;   ///< Between Gaussians, in pixels.
 };
 
 /// `steps + 1` even values from `first` to `last`.

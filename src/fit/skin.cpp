@@ -40,12 +40,14 @@ float lid_margin(const Face& face, float x) {
 std::vector<float> rows(const Face& face, Band band, float x) {
   std::vector<float> ys;
   const auto run = [&](float from, float to, const std::vector<float>& distances) {
-    for (const float distance : distances) ys.push_back(std::lerp(from, to, distance / distances.back()));
+    for (const float distance : distances)
+      ys.push_back(std::lerp(from, to, distance / distances.back()));
   };
   if (band == Band::brow) {
     run(face.upper_eye_line(x) + lid_margin(face, x), kTop, widening(kTop, 1, 16));
   } else if (band == Band::jaw) {
-    run(std::min(face.mouth.lower(x), face.mouth.upper(x)), kBottom, widening(-0.8F - kBottom, 1, 16));
+    run(std::min(face.mouth.lower(x), face.mouth.upper(x)), kBottom,
+        widening(-0.8F - kBottom, 1, 16));
   } else {
     const float eye = face.lower_eye_line(x) - lid_margin(face, x);
     const float middle = (eye + face.mouth.upper(x)) / 2;
@@ -58,26 +60,33 @@ std::vector<float> rows(const Face& face, Band band, float x) {
 }
 
 /// Detail goes where people look.
-float spacing(const Face& face, const Vector2f& point) {
+float spacing(const Portrait& portrait, const Vector2f& point) {
+  const Face& face = portrait.face;
   const auto within = [&](const Opening& opening, float beside, float above, float below) {
     return std::abs(point.x() - opening.centre()) < opening.half_width() + beside &&
-           point.y() < opening.upper(point.x()) + above && point.y() > opening.lower(point.x()) - below;
+           point.y() < opening.upper(point.x()) + above &&
+           point.y() > opening.lower(point.x()) - below;
   };
   if (within(face.lips, 0.04, 0.02, 0.02) || within(face.eyes[0], 0.06, 0.09, 0.05) ||
       within(face.eyes[1], 0.06, 0.09, 0.05)) {
     return 1;
   }
   const float beyond = face.beyond_outline(point);
-  if (beyond < -0.05F) return 1.5;
+  const auto changes = [&](const Vector2f& step) {
+    return std::abs(portrait.matte_at(point + step) - portrait.matte_at(point - step)) > 0.5F;
+  };
+  const bool on_silhouette = changes({0.07, 0.07}) || changes({0.07, -0.07});
+  if (beyond < -0.05F || on_silhouette) return 1.5;
   return point.y() > -0.6F || beyond < 0.25F ? 2 : 3;
 }
 
 Sheet::Vertex vertex(const Face& face, const Face& rest, Band band, const Vector2f& point) {
   const float lift = lip_closing(face, point, band);
-  return {.depth = relief(face, point),
-          .lift = lift,
-          .head = std::max(ramp(face.beyond_outline(point), 0.7, 0.02), ramp(point.y(), -1.1, -0.4)),
-          .offsets = skin_offsets(rest, point + Vector2f(0, lift), band)};
+  return {
+      .depth = relief(face, point),
+      .lift = lift,
+      .head = std::max(ramp(face.beyond_outline(point), 0.7, 0.02), ramp(point.y(), -1.1, -0.4)),
+      .offsets = skin_offsets(rest, point + Vector2f(0, lift), band)};
 }
 
 Vector4f paint(const Portrait& portrait, Band band, Vector2f point) {
@@ -94,7 +103,8 @@ Vector4f paint(const Portrait& portrait, Band band, Vector2f point) {
   // Several Gaussians overlap at each point, so each needs less than the matte's own opacity.
   const float matte = portrait.matte_at(point);
   const Vector3f colour = shade * portrait.colour_at(point);
-  return {colour.x(), colour.y(), colour.z(), 0.98F * (0.4F * matte + 0.6F * std::pow(matte, 4.0F))};
+  return {colour.x(), colour.y(), colour.z(),
+          0.98F * (0.4F * matte + 0.6F * std::pow(matte, 4.0F))};
 }
 
 }  // namespace
@@ -117,12 +127,13 @@ std::vector<Sheet> skin_sheets(const Portrait& portrait, const Face& rest) {
   const Face& face = portrait.face;
   std::vector<Sheet> sheets;
   for (const Band band : {Band::brow, Band::cheek, Band::jaw}) {
-    sheets.push_back({.part = Part::skin,
-                      .columns = columns(),
-                      .rows = [&, band](float x) { return rows(face, band, x); },
-                      .vertex = [&, band](const Vector2f& p) { return vertex(face, rest, band, p); },
-                      .paint = [&, band](const Vector2f& p) { return paint(portrait, band, p); },
-                      .spacing = [&](const Vector2f& p) { return spacing(face, p); }});
+    sheets.push_back(
+        {.part = Part::skin,
+         .columns = columns(),
+         .rows = [&, band](float x) { return rows(face, band, x); },
+         .vertex = [&, band](const Vector2f& p) { return vertex(face, rest, band, p); },
+         .paint = [&, band](const Vector2f& p) { return paint(portrait, band, p); },
+         .spacing = [&](const Vector2f& p) { return spacing(portrait, p); }});
   }
   return sheets;
 }

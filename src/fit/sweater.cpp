@@ -43,7 +43,7 @@ void paint_sweater(Portrait& portrait) {
                       4 * folds(at) * ramp(outside, 0.2, 0.6) * ramp(bulk(at), 0.6, 0.9);
     const cv::Vec3f cloth = navy * (lit + on_collar * (ribs + roll) - stitch + 0.22F * yarn(at));
     colour += (cloth - colour) * ramp(outside, -0.005, 0.005) * ramp(beyond, 0, 0.02) *
-              ramp(around.y(), -0.06, -0.08);
+              ramp(around.y(), 0, -0.02);
   });
 }
 

@@ -23,7 +23,8 @@ Crop Crop::around(const cv::Mat& picture) {
 
 cv::Mat Crop::cut(const cv::Mat& picture, int size, int interpolation) const {
   // Cut at a whole multiple of the size and average down, since a warp alone would alias.
-  const int large = size * std::clamp(static_cast<int>(side / static_cast<float>(size) + 0.7F), 1, 8);
+  const int large =
+      size * std::clamp(static_cast<int>(side / static_cast<float>(size) + 0.7F), 1, 8);
   cv::Mat result;
   cv::warpAffine(picture, result, to_picture(large), {large, large},
                  interpolation | cv::WARP_INVERSE_MAP, cv::BORDER_REPLICATE);

@@ -30,7 +30,8 @@ struct Reader {
   }
 
   template <std::size_t Rows>
-  void rows(const std::string& name, int64_t count, std::array<std::vector<float>, Rows>& to) const {
+  void rows(const std::string& name, int64_t count,
+            std::array<std::vector<float>, Rows>& to) const {
     const Tensor tensor = floats(name, {Rows, count});
     for (std::size_t i = 0; i < Rows; ++i) {
       const auto row = elements(tensor).subspan(i * count, count);

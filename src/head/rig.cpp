@@ -3,7 +3,8 @@
 namespace embodiedhead::head {
 
 Tensor rodrigues(const Tensor& axis_angles) {
-  const Tensor angle = (axis_angles.square().sum(-1, /*keepdim=*/true) + 1e-16).sqrt().unsqueeze(-1);
+  const Tensor angle =
+      (axis_angles.square().sum(-1, /*keepdim=*/true) + 1e-16).sqrt().unsqueeze(-1);
   const Tensor axis = axis_angles.unsqueeze(-2) / angle;
   auto shape = axis.sizes().vec();
   shape[shape.size() - 2] = 3;
@@ -19,8 +20,8 @@ Tensor Rig::pose(const Tensor& motion) const {
           .view({batch, 3, -1});
   const Tensor turns = rodrigues(motion.mm(rotations.flatten(1)).view({batch, -1, 3}));
   const Tensor pivots = joints.unsqueeze(2);
-  const Tensor shifts = motion.mm(translations.flatten(1)).view({batch, -1, 3, 1}) + pivots -
-                        turns.matmul(pivots);
+  const Tensor shifts =
+      motion.mm(translations.flatten(1)).view({batch, -1, 3, 1}) + pivots - turns.matmul(pivots);
 
   auto turn = turns.unbind(1);
   auto shift = shifts.unbind(1);

@@ -21,7 +21,8 @@ Decoder::Decoder(std::filesystem::path path, AVMediaType type) : path_(std::move
   format->pb = bytes;
   av_opt_set(format, "protocol_whitelist", "none", 0);
   if (avformat_open_input(&format, "", nullptr, nullptr) < 0) {
-    bad_file(path_, "{}", avio_size(bytes) == 0 ? "is empty" : std::format("not a {} file", wanted));
+    bad_file(path_, "{}",
+             avio_size(bytes) == 0 ? "is empty" : std::format("not a {} file", wanted));
   }
   format_.reset(format);
   check(avformat_find_stream_info(format, nullptr));

@@ -14,8 +14,12 @@ const AVOutputFormat* container_for(const std::string& destination, bool url) {
   if (url && destination.starts_with("rtsp")) return av_guess_format("rtsp", nullptr, nullptr);
   std::string extension = std::filesystem::path(destination).extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  for (const auto& [suffix, name] : {std::pair{".mp4", "mp4"}, {".m4v", "mp4"}, {".mov", "mov"},
-                                     {".mkv", "matroska"}, {".flv", "flv"}, {".ts", "mpegts"}}) {
+  for (const auto& [suffix, name] : {std::pair{".mp4", "mp4"},
+                                     {".m4v", "mp4"},
+                                     {".mov", "mov"},
+                                     {".mkv", "matroska"},
+                                     {".flv", "flv"},
+                                     {".ts", "mpegts"}}) {
     if (extension == suffix) return av_guess_format(name, nullptr, nullptr);
   }
   require(url, "{}: the name must end in .mp4, .m4v, .mov, .mkv, .flv or .ts", destination);
@@ -42,11 +46,13 @@ Muxer::Muxer(std::string destination, bool live) : destination_(std::move(destin
 }
 
 void Muxer::check(int status) const {
-  if (status < 0) fail(ErrorKind::io, "{}: cannot write: {}", destination_, describe_status(status));
+  if (status < 0)
+    fail(ErrorKind::io, "{}: cannot write: {}", destination_, describe_status(status));
 }
 
 int Muxer::add(AVCodecContext& codec) {
-  if ((format_->oformat->flags & AVFMT_GLOBALHEADER) != 0) codec.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+  if ((format_->oformat->flags & AVFMT_GLOBALHEADER) != 0)
+    codec.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   check(avcodec_open2(&codec, nullptr, nullptr));
   AVStream* stream = avformat_new_stream(format_.get(), nullptr);
   if (stream == nullptr) throw std::bad_alloc();

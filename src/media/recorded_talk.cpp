@@ -28,13 +28,16 @@ RecordedTalk::RecordedTalk(const TalkFiles& files)
   turns_.emplace();
   if (speak_) {
     require(std::filesystem::is_regular_file(files.speak),
-            "{}: finding turns reads the speech twice, so it cannot be a pipe", files.speak.string());
+            "{}: finding turns reads the speech twice, so it cannot be a pipe",
+            files.speak.string());
     turns_ = turns_from_levels(frame_levels(files.speak));
   }
   if (!files.labels.empty()) apply_labels(files.labels, *turns_);
 }
 
-double RecordedTalk::seconds() const { return std::max(main().seconds(), listen_ ? listen_->seconds() : 0); }
+double RecordedTalk::seconds() const {
+  return std::max(main().seconds(), listen_ ? listen_->seconds() : 0);
+}
 
 bool RecordedTalk::speaking(std::int64_t frame) const {
   return !turns_ || (frame < std::ssize(*turns_) && (*turns_)[frame]);
@@ -82,7 +85,8 @@ std::vector<float> RecordedTalk::feed(Conversation& conversation) {
   }
   if (utterance_) {
     const std::int64_t read = frame_ + std::ssize(ahead_);
-    for (; pushed_ < read && speaking(pushed_); ++pushed_) utterance_->push(ahead_[pushed_ - frame_].voice);
+    for (; pushed_ < read && speaking(pushed_); ++pushed_)
+      utterance_->push(ahead_[pushed_ - frame_].voice);
     if (pushed_ < read || ended_) utterance_.reset();
   }
   Slice slice = std::move(ahead_.front());

@@ -37,7 +37,8 @@ class SoundReader {
   bool ended_ = false;
 };
 
-/// Mixes a stream down to one channel, in which a channel wired backwards does not cancel the other.
+/// Mixes a stream down to one channel, in which a channel wired backwards does not cancel the
+/// other.
 class Downmix {
  public:
   explicit Downmix(int channels) : channels_(channels) {}

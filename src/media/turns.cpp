@@ -60,7 +60,8 @@ Turns turns_from_levels(std::span<const float> levels) {
 
 void apply_labels(const std::filesystem::path& path, Turns& turns) {
   const auto frame_at = [&](double seconds) {
-    return turns.begin() + std::lround(std::min(seconds * kFrameRate, static_cast<double>(turns.size())));
+    return turns.begin() +
+           std::lround(std::min(seconds * kFrameRate, static_cast<double>(turns.size())));
   };
   for (const Row& row : read_table(path)) {
     // Audacity follows a label with a line of frequencies if it has a spectral selection.

@@ -24,13 +24,16 @@ constexpr int64_t kAudioKernel = 5;
 constexpr nn::LinearOptions kFromZero{.init = Init::zeros};
 
 const MotionConfig& checked(const MotionConfig& c) {
-  require(std::min({c.blocks, c.width, c.heads, c.feed_forward, c.film_width, c.time_width,
-                    c.reference_width, c.summary_width, c.magnitude_width, c.tokens_per_group}) > 0 &&
-              c.locality >= 0 && c.shape_values >= 0,
-          "the motion model's sizes must be positive");
+  require(
+      std::min({c.blocks, c.width, c.heads, c.feed_forward, c.film_width, c.time_width,
+                c.reference_width, c.summary_width, c.magnitude_width, c.tokens_per_group}) > 0 &&
+          c.locality >= 0 && c.shape_values >= 0,
+      "the motion model's sizes must be positive");
   require(c.width % (2 * c.heads) == 0 && c.time_width % 2 == 0,
           "the motion model's heads and time_width must have even widths");
-  const auto splits = [&](int64_t frames) { return frames > 0 && frames % c.tokens_per_group == 0; };
+  const auto splits = [&](int64_t frames) {
+    return frames > 0 && frames % c.tokens_per_group == 0;
+  };
   require(!c.history_groups.empty() && std::ranges::all_of(c.history_groups, splits),
           "each history group must be a multiple of tokens_per_group");
   return c;

@@ -19,7 +19,8 @@ struct ConvOptions {
 /// A convolution over time, [batch, time, in] to [batch, time', out]. Frozen weights are packed.
 class Conv {
  public:
-  /// `weight` is [out, in / groups, kernel], or [out, in] for a kernel of one. `bias` is [out], or undefined.
+  /// `weight` is [out, in / groups, kernel], or [out, in] for a kernel of one. `bias` is [out], or
+  /// undefined.
   Conv(Tensor weight, Tensor bias, at::ScalarType precision, ConvOptions options = {});
 
   Tensor operator()(const Tensor& x) const;

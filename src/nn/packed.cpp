@@ -113,7 +113,8 @@ PackedConv::PackedConv(const Tensor& weight, const Tensor& bias, at::ScalarType 
     s.plain = {{s.in, s.out}, s.type, Tag::ba};
   } else {
     s.kernel = weight.size(2);
-    s.plain = {{options.groups, s.out / options.groups, weight.size(1), s.kernel}, s.type, Tag::goiw};
+    s.plain = {
+        {options.groups, s.out / options.groups, weight.size(1), s.kernel}, s.type, Tag::goiw};
   }
 
   const Tensor offsets = bias.defined() ? bias.contiguous() : at::zeros({s.out});
@@ -136,11 +137,12 @@ Tensor PackedConv::operator()(const Tensor& x) const {
   const Memory::desc scratch_layout = description.scratchpad_desc();
   const Tensor scratch = at::empty({static_cast<int64_t>(scratch_layout.get_size())}, at::kByte);
   dnnl::stream stream(cpu());
-  kernel.execute(stream, {{DNNL_ARG_SRC, Memory(description.src_desc(), cpu(), x.data_ptr())},
-                          {DNNL_ARG_WEIGHTS, weight},
-                          {DNNL_ARG_BIAS, state_->bias},
-                          {DNNL_ARG_DST, Memory(description.dst_desc(), cpu(), y.data_ptr())},
-                          {DNNL_ARG_SCRATCHPAD, Memory(scratch_layout, cpu(), scratch.data_ptr())}});
+  kernel.execute(stream,
+                 {{DNNL_ARG_SRC, Memory(description.src_desc(), cpu(), x.data_ptr())},
+                  {DNNL_ARG_WEIGHTS, weight},
+                  {DNNL_ARG_BIAS, state_->bias},
+                  {DNNL_ARG_DST, Memory(description.dst_desc(), cpu(), y.data_ptr())},
+                  {DNNL_ARG_SCRATCHPAD, Memory(scratch_layout, cpu(), scratch.data_ptr())}});
   stream.wait();
   return y;
 }

@@ -64,7 +64,9 @@ SafetensorsFile::SafetensorsFile(std::filesystem::path path) : path_(std::move(p
       const auto shape = entry.at("shape").get<std::vector<int64_t>>();
       const auto [begin, end] = entry.at("data_offsets").get<std::array<int64_t, 2>>();
       if (end > data_size) bad_file(path_, "the file is cut short");
-      if (begin < 0 || end < begin || std::ranges::any_of(shape, [](auto n) { return n < 0; }) ||
+      if (begin < 0 || end < begin ||
+          std::ranges::any_of(
+              shape, [](auto n) { return n < 0; }) ||
           byte_count(type->type, shape) != static_cast<double>(end - begin)) {
         bad_file(path_, "the shape of {} does not match its data", name);
       }

@@ -13,9 +13,12 @@ HubertConfig read_config(const std::filesystem::path& folder, int64_t deepest_la
   const auto path = folder / "config.json";
   const Json json = read_json(path);
   const Json preprocessor = read_json(folder / "preprocessor_config.json");
-  const Json supported = {{"do_stable_layer_norm", false}, {"conv_pos_batch_norm", false},
-                          {"conv_bias", false},            {"feat_extract_norm", "group"},
-                          {"hidden_act", "gelu"},          {"feat_extract_activation", "gelu"},
+  const Json supported = {{"do_stable_layer_norm", false},
+                          {"conv_pos_batch_norm", false},
+                          {"conv_bias", false},
+                          {"feat_extract_norm", "group"},
+                          {"hidden_act", "gelu"},
+                          {"feat_extract_activation", "gelu"},
                           {"layer_norm_eps", 1e-5}};
   for (const auto& [key, value] : supported.items()) {
     if (json.contains(key) && json[key] != value) {

@@ -142,9 +142,12 @@ HWY_INLINE void finish_block(const Block& block, const Picture& picture, std::ui
     const Vector behind = hn::Mul(light, hn::Set(d, picture.background[3]));
     const Vector alpha = hn::Add(hn::Sub(one, light), behind);
     const Vector gain = hn::Div(hn::Set(d, 255), hn::Max(alpha, hn::Set(d, 1e-6F)));
-    const Vector red = hn::MulAdd(behind, hn::Set(d, picture.background[0]), hn::Load(d, &block[0][lane]));
-    const Vector green = hn::MulAdd(behind, hn::Set(d, picture.background[1]), hn::Load(d, &block[1][lane]));
-    const Vector blue = hn::MulAdd(behind, hn::Set(d, picture.background[2]), hn::Load(d, &block[2][lane]));
+    const Vector red =
+        hn::MulAdd(behind, hn::Set(d, picture.background[0]), hn::Load(d, &block[0][lane]));
+    const Vector green =
+        hn::MulAdd(behind, hn::Set(d, picture.background[1]), hn::Load(d, &block[1][lane]));
+    const Vector blue =
+        hn::MulAdd(behind, hn::Set(d, picture.background[2]), hn::Load(d, &block[2][lane]));
     const auto r = hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(red, gain)));
     const auto g = hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(green, gain)));
     const auto b = hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(blue, gain)));
@@ -187,7 +190,8 @@ void draw(const Tile& tile, std::span<const Splats> splats, std::span<const Pain
   clear[3].fill(1);
   blocks.fill(clear);
   for (const std::uint32_t index : tile.gaussians) {
-    blend_splat(splats[index / kLanes], static_cast<int>(index % kLanes), paints[index], tile, blocks);
+    blend_splat(splats[index / kLanes], static_cast<int>(index % kLanes), paints[index], tile,
+                blocks);
   }
   write_tile(blocks, tile, camera, picture);
 }

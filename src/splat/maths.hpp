@@ -66,11 +66,14 @@ struct Footprint {
   };
   const Vec3 depths{gaussian.u.z, gaussian.v.z, gaussian.w.z};
   const Vec3 across =
-      (Vec3{gaussian.u.x, gaussian.v.x, gaussian.w.x} - depths * slope(gaussian.origin.x, width)) * scale;
+      (Vec3{gaussian.u.x, gaussian.v.x, gaussian.w.x} - depths * slope(gaussian.origin.x, width)) *
+      scale;
   const Vec3 down =
-      (Vec3{gaussian.u.y, gaussian.v.y, gaussian.w.y} - depths * slope(gaussian.origin.y, height)) * scale;
+      (Vec3{gaussian.u.y, gaussian.v.y, gaussian.w.y} - depths * slope(gaussian.origin.y, height)) *
+      scale;
   return {gaussian.origin.x * scale + (width - 1) / 2, gaussian.origin.y * scale + (height - 1) / 2,
-          dot(across, across) + kPixelVariance, dot(across, down), dot(down, down) + kPixelVariance};
+          dot(across, across) + kPixelVariance, dot(across, down),
+          dot(down, down) + kPixelVariance};
 }
 
 }  // namespace embodiedhead::splat

@@ -32,8 +32,10 @@ void blend(const Gaussians& g, Vertices vertices, const Camera& camera, const Vi
     const auto edge = [](float position, int size) {
       return static_cast<int>(std::clamp(position, 0.0F, static_cast<float>(size)));
     };
-    for (int y = edge(f.y - radius, camera.height); y < edge(f.y + radius + 2, camera.height); ++y) {
-      for (int x = edge(f.x - radius, camera.width); x < edge(f.x + radius + 2, camera.width); ++x) {
+    for (int y = edge(f.y - radius, camera.height); y < edge(f.y + radius + 2, camera.height);
+         ++y) {
+      for (int x = edge(f.x - radius, camera.width); x < edge(f.x + radius + 2, camera.width);
+           ++x) {
         const float dx = static_cast<float>(x) - f.x;
         const float dy = static_cast<float>(y) - f.y;
         const float power = (f.xy * dx * dy - (f.yy * dx * dx + f.xx * dy * dy) / 2) / determinant;

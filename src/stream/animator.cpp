@@ -11,7 +11,8 @@ namespace {
 /// [1, frames]
 Tensor signs(const std::vector<Label>& labels) {
   std::vector<float> values(labels.size());
-  std::ranges::transform(labels, values.begin(), [](Label label) { return static_cast<float>(label); });
+  std::ranges::transform(labels, values.begin(),
+                         [](Label label) { return static_cast<float>(label); });
   return to_tensor(values).unsqueeze(0);
 }
 

@@ -8,12 +8,12 @@
 namespace embodiedhead::stream {
 namespace {
 
-constexpr std::int64_t kShortWindow = 5;   // For listening, waiting, and an utterance's start.
-constexpr std::int64_t kStartFrames = 4;   // Enough to ride out 80 ms of jitter in a live voice.
-constexpr std::int64_t kResumeFrames = 12; // After running dry, wait longer rather than stutter.
-constexpr std::int64_t kWholeLead = 12;    // How early a whole window is begun.
-constexpr int kEchoFrames = 12;            // The speakers, the room and the microphone's buffer.
-constexpr int kStalledFrames = 6;          // A microphone this late is taken to be silent.
+constexpr std::int64_t kShortWindow = 5;    // For listening, waiting, and an utterance's start.
+constexpr std::int64_t kStartFrames = 4;    // Enough to ride out 80 ms of jitter in a live voice.
+constexpr std::int64_t kResumeFrames = 12;  // After running dry, wait longer rather than stutter.
+constexpr std::int64_t kWholeLead = 12;     // How early a whole window is begun.
+constexpr int kEchoFrames = 12;             // The speakers, the room and the microphone's buffer.
+constexpr int kStalledFrames = 6;           // A microphone this late is taken to be silent.
 
 std::int64_t longest_within(std::int64_t frames) {
   return *(std::ranges::upper_bound(kWindowLengths, frames) - 1);
@@ -29,7 +29,8 @@ std::int64_t shortest_holding(std::int64_t frames) {
 /// are all busy, the thread that needs the result.
 class Timeline::Job {
  public:
-  Job(const Animator& animator, Request request) : animator_(&animator), request_(std::move(request)) {}
+  Job(const Animator& animator, Request request)
+      : animator_(&animator), request_(std::move(request)) {}
 
   const std::vector<float>& codes() {
     const std::scoped_lock lock(mutex_);
@@ -58,7 +59,8 @@ void Timeline::listen(std::span<const float> samples) {
   if (samples.empty()) return;
   unheard_frames_ = 0;
   // The head must not nod along to its own voice.
-  scheduler_.listen(echo_frames_ > 0 ? std::span<const float>(std::vector<float>(samples.size())) : samples);
+  scheduler_.listen(echo_frames_ > 0 ? std::span<const float>(std::vector<float>(samples.size()))
+                                     : samples);
 }
 
 void Timeline::interrupt() {
@@ -80,7 +82,8 @@ std::int64_t Timeline::frames_planned() const {
 
 bool Timeline::speech_ready(bool complete) const {
   const std::int64_t needed = starved_ ? kResumeFrames : kWindowLengths.front();
-  return scheduler_.speech_frames() >= (complete ? 1 : needed + animator_->stages().margins.lookahead);
+  return scheduler_.speech_frames() >=
+         (complete ? 1 : needed + animator_->stages().margins.lookahead);
 }
 
 void Timeline::drop_trailing_wait() {
@@ -128,12 +131,14 @@ void Timeline::plan_speech(bool complete) {
 
 void Timeline::remember(Request& request, const Planned& planned, std::size_t frames) const {
   const auto width = animator_->stages().coding.size();
-  const auto codes = std::span(planned.job->codes()).subspan(planned.played * width, frames * width);
+  const auto codes =
+      std::span(planned.job->codes()).subspan(planned.played * width, frames * width);
   request.history.insert(request.history.end(), codes.begin(), codes.end());
   request.history.erase(request.history.begin(), request.history.begin() + std::ssize(codes));
   for (std::size_t i = 0; i < frames; ++i) {
     request.history_labels.erase(request.history_labels.begin());
-    request.history_labels.push_back(planned.states[i] == State::listening ? Label::listen : Label::speak);
+    request.history_labels.push_back(planned.states[i] == State::listening ? Label::listen
+                                                                           : Label::speak);
     ++request.first_frame;
   }
 }

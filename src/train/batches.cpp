@@ -23,7 +23,11 @@ Batches::Batches(const Recipe& recipe, const motion::Coding& coding,
                  const std::vector<data::Take>& takes,
                  const std::vector<data::CachedWindow>& windows,
                  std::optional<data::GestureBank> bank)
-    : recipe_(&recipe), coding_(&coding), takes_(&takes), windows_(&windows), bank_(std::move(bank)) {
+    : recipe_(&recipe),
+      coding_(&coding),
+      takes_(&takes),
+      windows_(&windows),
+      bank_(std::move(bank)) {
   Random random{0};
   groups_ = group_windows(/*held_out=*/false, random);  // Every epoch has as many.
   require(!groups_.empty(), "the recipe leaves no recording to train on");
@@ -39,7 +43,8 @@ std::vector<Batches::Group> Batches::group_windows(bool held_out, Random& random
   std::vector<Group> groups;
   for (auto& [frames, windows] : by_length) {
     random.shuffle(windows);
-    const auto size = std::max<int64_t>(1, recipe_->schedule.batch_tokens / (frames + history_tokens));
+    const auto size =
+        std::max<int64_t>(1, recipe_->schedule.batch_tokens / (frames + history_tokens));
     for (auto first = windows.begin(); first != windows.end();) {
       const auto last = first + std::min<int64_t>(size, windows.end() - first);
       groups.emplace_back(first, last);
@@ -82,7 +87,8 @@ Batch Batches::assemble(const Group& group, const std::map<std::size_t, Targets>
     return at::stack(parts);
   };
   const auto span_of = [&](Tensor Targets::* member, int64_t length) {
-    return gather([&](const auto& w, const auto& t) { return (t.*member).narrow(0, w.start, length); });
+    return gather(
+        [&](const auto& w, const auto& t) { return (t.*member).narrow(0, w.start, length); });
   };
   const Tensor codes = span_of(&Targets::codes, history + frames);
   const Tensor labels = span_of(&Targets::labels, history + frames);

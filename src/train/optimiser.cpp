@@ -12,7 +12,9 @@ constexpr auto kCheckpointFormat = "1";
 constexpr double kLargestGradient = 1;
 
 double rate_at(const Schedule& schedule, int64_t step) {
-  const auto share = [step](int64_t of) { return static_cast<double>(step) / static_cast<double>(of); };
+  const auto share = [step](int64_t of) {
+    return static_cast<double>(step) / static_cast<double>(of);
+  };
   const double decay = 0.51 + 0.49 * std::cos(std::numbers::pi * share(schedule.steps));
   return schedule.rate * decay * (step < schedule.warm_up ? share(schedule.warm_up) : 1);
 }

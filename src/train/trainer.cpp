@@ -33,7 +33,8 @@ void save_model(const Run& run, ModelConfig config, const nn::Tensors& weights) 
   nn::Tensors halved;
   for (const auto& [name, tensor] : weights) halved[name] = tensor.to(at::kHalf);
   nn::write_safetensors(run.output / kMotionWeights, halved);
-  if (const auto local = run.recipe.parent_path() / config.encoder.source; fs::is_directory(local)) {
+  if (const auto local = run.recipe.parent_path() / config.encoder.source;
+      fs::is_directory(local)) {
     config.encoder.source = fs::absolute(local).string();
   }
   write_file(run.output / "model.json", Json(config).dump(2) + "\n");
@@ -45,7 +46,8 @@ void validate(const motion::FlowTransformer& model, const FlowLoss& loss,
   const at::NoGradGuard no_grad;
   std::vector<Tensor> pairs;
   for (const Batch& batch : batches) {
-    report.validation_loss += loss(model, batch).item<double>() / static_cast<double>(batches.size());
+    report.validation_loss +=
+        loss(model, batch).item<double>() / static_cast<double>(batches.size());
     const Tensor sampled = motion::sample(model, batch.inputs, batch.noise, 4);
     pairs.push_back(at::stack({sampled, batch.motion}).flatten(1, 2));
   }

@@ -1,0 +1,87 @@
+#include <hwy/targets.h>
+
+#include "base/random.hpp"
+#include "splat/rasteriser.hpp"
+#include "splat/reference.hpp"
+#include "support.hpp"
+
+using namespace embodiedhead;
+
+namespace {
+
+/// Its edges are the x and y axes, so a Gaussian's coordinates are the camera's.
+constexpr std::array<float, 9> kUnitTriangle{0, 1, 0, 0, 0, 1, 0, 0, 0};
+
+void add(splat::Gaussians& g, std::array<float, 3> centre, std::array<float, 9> axes,
+         std::array<float, 3> colour, float opacity) {
+  g.triangles = {{0, 1, 2}};
+  g.triangle.push_back(0);
+  for (int k = 0; k < 3; ++k) g.centre.at(k).push_back(centre.at(k));
+  for (int k = 0; k < 9; ++k) g.axes.at(k).push_back(axes.at(k));
+  for (int k = 0; k < 3; ++k) g.colour.at(k).push_back(colour.at(k));
+  g.opacity.push_back(opacity);
+}
+
+/// Gaussians of every size and slant, some off the screen or behind the camera.
+splat::Gaussians cloud(Random& random) {
+  splat::Gaussians g;
+  for (int i = 0; i < 1503; ++i) {
+    std::array<float, 9> axes{};
+    const float size = random.chance(0.02) ? 0.2F : 0.02F;
+    for (float& value : axes) value = size * random.normal();
+    add(g, {random.uniform(-2, 2), random.uniform(-2, 2), random.uniform(-0.5, 4)}, axes,
+        {random.uniform(), random.uniform(), random.uniform()}, random.uniform());
+  }
+  return g;
+}
+
+}  // namespace
+
+TEST_CASE("One Gaussian has the published profile", "[splat]") {
+  splat::Gaussians g;
+  add(g, {0, 0, 2}, {0.06, 0, 0, 0, 0.03}, {1, 0.5, 0}, 0.8);
+  std::vector<std::uint8_t> pixels(std::size_t{33} * 33 * 3);
+  Workers none(0);
+  splat::Rasteriser(g, {33, 33, 100}).draw(kUnitTriangle, {pixels}, none);
+  for (const auto& [dx, dy] : {std::pair{0, 0}, {3, 0}, {0, -2}, {-5, 1}, {16, 16}}) {
+    // Standard deviations of 3 and 1.5 pixels, and 0.3 more variance.
+    const double alpha = 0.8 * std::exp(-(dx * dx / 9.3 + dy * dy / 2.55) / 2);
+    CHECK(std::abs(pixels[3 * ((16 + dy) * 33 + 16 + dx)] - 255 * alpha) < 0.6);
+  }
+}
+
+TEST_CASE("The nearer Gaussian covers the farther, unless they are layered", "[splat]") {
+  splat::Gaussians g{.layered = GENERATE(false, true)};
+  add(g, {0, 0, 3}, {1, 0, 0, 0, 1}, {1, 0, 0}, 1);
+  add(g, {0, 0, 2}, {1, 0, 0, 0, 1}, {0, 0, 1}, 1);
+  std::vector<std::uint8_t> pixel(3);
+  Workers none(0);
+  splat::Rasteriser(g, {1, 1, 10}).draw(kUnitTriangle, {pixel}, none);
+  CHECK(pixel[g.layered ? 0 : 2] == 252);
+  CHECK(pixel[g.layered ? 2 : 0] == 3);
+}
+
+TEST_CASE("Every vector target is within 50 dB of the scalar oracle", "[splat]") {
+  const auto camera = GENERATE(splat::Camera{128, 96, 90}, splat::Camera{131, 37, 70});
+  const int channels = GENERATE(3, 4);
+  Random random{static_cast<std::uint64_t>(channels)};
+  const splat::Gaussians g = cloud(random);
+  std::vector<std::uint8_t> expected(static_cast<std::size_t>(camera.width) * camera.height *
+                                     channels);
+  auto drawn = expected;
+  const std::array<float, 4> background{0.2, 0.9, 0.4, channels == 4 ? 0.5F : 1};
+  splat::draw_reference(g, kUnitTriangle, camera, {expected, channels, background});
+
+  Workers workers(2);
+  splat::Rasteriser rasteriser(g, camera);
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    std::ranges::fill(drawn, 0);
+    rasteriser.draw(kUnitTriangle, {drawn, channels, background}, workers);
+    hwy::SetSupportedTargetsForTest(0);
+    double error = 1e-9;
+    for (std::size_t i = 0; i < drawn.size(); ++i) error += std::pow(drawn[i] - expected[i], 2);
+    INFO(hwy::TargetName(target));
+    CHECK(10 * std::log10(255 * 255 * static_cast<double>(drawn.size()) / error) > 50);
+  }
+}
