@@ -28,6 +28,7 @@ dependencies:
   # Tests, lint and examples
   - catch2 >=3,<4
   - clang-tools 22.*
+  - clang-22 # for the headers that clang-tidy needs
   - sdl3
   - python 3.13.*
   - pytorch >=2.10,<2.15 cpu*

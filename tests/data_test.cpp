@@ -37,7 +37,7 @@ TEST_CASE("A performance nods only after phrases that it listened to", "[data]")
     take.phones.push_back({start, start + 2, "s"});
   }
   take.motion = data::Track::Zero(kValues, 15000);
-  take.motion.row(jawOpen) = 0.3F;
+  for (int i = 0; i < 15000; ++i) take.motion(jawOpen, i) = i % 100 < 50 ? 0.3F : 0;
   const data::Track still = data::Track::Zero(kValues, 200);
   Random random{1};
   const auto played = data::improvise(take, {{still}, {still}, {1}, {1}}, random);

@@ -17,9 +17,10 @@ struct CorpusConfig {
   /// "tracked-lips": as "phones", with the lips' opening mostly from NAME.csv.
   std::string targets = "tracked";
   int passes = 1;                     ///< Differently augmented copies.
+  int repeats = 1;                    ///< How often an epoch uses each copy.
   std::vector<std::string> held_out;  ///< Names that start with one of these are for validation.
 };
-EMBODIEDHEAD_SETTINGS(CorpusConfig, folder, targets, passes, held_out)
+EMBODIEDHEAD_SETTINGS(CorpusConfig, folder, targets, passes, repeats, held_out)
 
 struct WindowShare {
   std::int64_t frames = 100;

@@ -80,7 +80,7 @@ const std::map<std::string, Viseme, std::less<>>& visemes() {
 
 constexpr Viseme kBreath{0.035, 0.1, 0, 0.1, 0.2, 0.15};
 
-constexpr float kLead = 0.01F;          // Lips move a little before their sound.
+constexpr float kLead = 0.004F;         // Lips move a little before their sound.
 constexpr float kGapReach = 0.033F;     // Seconds over which a phone's pull falls by e.
 constexpr float kRoundReach = 0.05F;    // Rounding spreads further.
 constexpr float kFarthest = 0.5F;       // Beyond this a phone has no effect.

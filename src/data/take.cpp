@@ -35,6 +35,7 @@ std::vector<Recording> read_corpus(const CorpusConfig& corpus, const Folders& fo
   require(aligned || corpus.targets == "tracked",
           R"(targets are "tracked", "tracked-lips" or "phones", not "{}")", corpus.targets);
   require(!aligned || layout.name == "arkit", "lips from phones need the arkit layout");
+  require(corpus.passes > 0 && corpus.repeats > 0, "passes and repeats must be positive");
   const auto folder = folders.data / corpus.folder;
   if (!fs::is_directory(folder)) bad_file(folder, "no such folder");
   std::map<fs::path, fs::path> sounds;
@@ -126,8 +127,10 @@ std::vector<Take> plan_takes(const DataConfig& config, const Folders& folders,
       }
       random.shuffle(waiting);
       while (!waiting.empty()) {
-        Take take{
-            .seed = random.bits(), .augmented = config.augment && !held_out, .held_out = held_out};
+        Take take{.seed = random.bits(),
+                  .repeats = held_out ? 1 : corpus.repeats,
+                  .augmented = config.augment && !held_out,
+                  .held_out = held_out};
         // Tracked heads would jump at a join, so each such recording is a take of its own.
         do {
           append(take, *waiting.back(), layout, random);

@@ -24,6 +24,7 @@ struct Take {
   Track motion;                       ///< With phones, only the mouth.
   std::vector<std::int64_t> windows;  ///< The lengths that it is cut into.
   std::uint64_t seed = 0;
+  int repeats = 1;
   bool augmented = false;
   bool held_out = false;
 };

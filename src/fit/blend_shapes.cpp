@@ -36,7 +36,7 @@ struct NearMouth {
     const float thickness =
         std::max(0.03F, lower ? face.mouth.lower(middle) - face.lips.lower(middle)
                               : face.lips.upper(middle) - face.mouth.upper(middle));
-    border = parted * std::min(away / thickness, 1.0F) * ramp(away, thickness + 0.2F, thickness);
+    border = parted * ramp(away, 0.01, thickness) * ramp(away, thickness + 0.2F, thickness);
     lip = parted * ramp(away, lower ? 0.42F : 0.3F, 0.04);
     surround = ramp(away, lower ? 0.55F : 0.4F, 0.03) * ramp(std::abs(x), 0.8, 0.25);
   }
@@ -70,7 +70,8 @@ void sculpt_lips(const NearMouth& near, Offsets& offsets) {
   const float open = near.lower ? -1 : 1;
   const float centre = near.lip * ramp(std::abs(near.x), 0.3, 0);
   offsets.col(mouthPucker) =
-      Vector3f(-0.32F * near.x * near.surround, 0.028F * open * near.border, 0.1F * near.surround);
+      Vector3f(-0.32F * near.x * near.surround, open * (0.028F * near.border - 0.007F * near.lip),
+               0.1F * near.surround);
   offsets.col(mouthFunnel) =
       Vector3f(-0.18F * near.x * near.surround, open * (0.045F * centre + 0.018F * near.border),
                0.08F * near.lip);

@@ -112,7 +112,7 @@ Vector4f paint(const Portrait& portrait, Band band, Vector2f point) {
 float relief(const Face& face, const Vector2f& point) {
   const float beyond = face.beyond_outline(point);
   // Smoother toward the outline, where the real surface falls away too steeply for a sheet.
-  const float softness = std::lerp(0.09F, 0.4F, ramp(beyond, -0.35, 0.05));
+  const float softness = std::lerp(0.08F, 0.26F, ramp(beyond, -0.35, 0.05));
   const auto marks = face.points.leftCols(mark::kFacePoints);
   const Eigen::ArrayXf weights =
       ((marks.topRows<2>().colwise() - point).colwise().squaredNorm().array() + square(softness))

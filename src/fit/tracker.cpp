@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/curves.hpp"
 #include "base/fail.hpp"
 #include "fit/blend_shapes.hpp"
 
@@ -124,6 +125,14 @@ Pose Tracker::fit(const Landmarks& pixels) const {
     weights[i] = next;
   }
   pose[jawOpen] = std::min(1.0F, pose[jawOpen] + pose[mouthClose]);
+
+  // Behind a shut lid the iris network guesses low, which would pass half a blink off as a glance.
+  for (const auto& [blink, down] :
+       {std::pair{eyeBlinkLeft, eyeLookDownLeft}, {eyeBlinkRight, eyeLookDownRight}}) {
+    const float mistaken = pose[down] * ramp(pose[blink], 0.1, 0.3);
+    pose[down] -= mistaken;
+    pose[blink] = std::min(1.0F, pose[blink] + mistaken / 2);
+  }
 
   const float scale = placement.linear().col(0).norm();
   const Eigen::AngleAxisf turn(Eigen::Matrix3f(placement.linear() / scale));

@@ -53,7 +53,9 @@ void Decoder::feed() {
     status = av_read_frame(format_.get(), packet_.get());
   } while (status >= 0 && packet_->stream_index != stream_->index);
   if (status != AVERROR_EOF) check(status);
-  check(avcodec_send_packet(codec_.get(), status == AVERROR_EOF ? nullptr : packet_.get()));
+  status = avcodec_send_packet(codec_.get(), status == AVERROR_EOF ? nullptr : packet_.get());
+  // MP3s joined end to end, as speech services send them, have tags between their frames.
+  if (status != AVERROR_INVALIDDATA || codec_->codec_id != AV_CODEC_ID_MP3) check(status);
 }
 
 const AVFrame* Decoder::next() {

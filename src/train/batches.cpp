@@ -38,7 +38,10 @@ std::vector<Batches::Group> Batches::group_windows(bool held_out, Random& random
   const int64_t history_tokens = std::ssize(config.history_groups) * config.tokens_per_group;
   std::map<int64_t, Group> by_length;
   for (const auto& window : *windows_) {
-    if ((*takes_)[window.take].held_out == held_out) by_length[window.frames].push_back(&window);
+    const data::Take& take = (*takes_)[window.take];
+    if (take.held_out != held_out) continue;
+    Group& same_length = by_length[window.frames];
+    same_length.insert(same_length.end(), take.repeats, &window);
   }
   std::vector<Group> groups;
   for (auto& [frames, windows] : by_length) {
