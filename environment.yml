@@ -22,6 +22,7 @@ dependencies:
   - eigen >=5,<6
   - ffmpeg >=8,<9 gpl*
   - libsndfile >=1.2,<2
+  - libzip >=1.11,<2
   - spdlog >=1.15,<2
   - cli11 >=2.5,<3
   - indicators >=2.3,<3
@@ -33,6 +34,8 @@ dependencies:
   - python 3.13.*
   - pytorch >=2.10,<2.15 cpu*
   - transformers >=5,<6
+  - scipy
+  - scikit-learn
   - pytest
   - ruff
   - mypy

@@ -15,6 +15,7 @@ if(EMBODIEDHEAD_PROGRAM)
   find_package(spdlog REQUIRED)
   find_package(CLI11 REQUIRED)
   find_package(indicators REQUIRED)
+  pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
   pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
   pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswresample
                     libswscale)

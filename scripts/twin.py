@@ -1,13 +1,16 @@
-"""The motion transformer in plain PyTorch: the tests' oracle and the benchmark's baseline.
+"""The motion transformer in plain PyTorch: what is exported, the tests' oracle and the baseline.
 
 Its parameters have the names that motion.safetensors uses.
 """
 
+import json
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -34,25 +37,20 @@ class Config:
     locality: int = 2
     predicts_motion: bool = False
 
-    @staticmethod
-    def of(model: dict[str, Any]) -> "Config":
-        """From the contents of a model.json that lists its codes."""
-        sizes = model["motion"] | {"codes": len(model["motion"]["codes"])}
-        return Config(encoder_layers=len(model["encoder"]["layers"]), **sizes)
-
     @property
     def global_width(self) -> int:
         return self.time_width + self.reference_width + self.summary_width + self.magnitude_width
 
 
 def phases(positions: Tensor, count: int) -> Tensor:
-    return positions[:, None] * torch.exp(-math.log(10_000) * torch.arange(count) / count)
+    steps = torch.arange(count, device=positions.device)
+    return positions[:, None] * torch.exp(-math.log(10_000.0) * steps / count)
 
 
 def rotate(x: Tensor, start: int) -> Tensor:
     """Rotary positions for x [batch, heads, tokens, head width]."""
     first, second = x.chunk(2, -1)
-    angle = phases(start + torch.arange(x.shape[2]), first.shape[-1])
+    angle = phases(start + torch.arange(x.shape[2], device=x.device), first.shape[-1])
     cos, sin = angle.cos(), angle.sin()
     return torch.cat([first * cos - second * sin, second * cos + first * sin], -1)
 
@@ -65,7 +63,8 @@ class Block(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         width = config.width
-        self.config = config
+        self.head_count = config.heads
+        self.locality = config.locality
         self.modulation = nn.Linear(config.global_width, 9 * width)
         self.self_qkv = nn.Linear(width, 3 * width)
         self.self_out = nn.Linear(width, width)
@@ -78,42 +77,43 @@ class Block(nn.Module):
         self.contract = nn.Linear(config.feed_forward, width)
 
     def heads(self, x: Tensor) -> Tensor:
-        return x.reshape(*x.shape[:2], self.config.heads, -1).transpose(1, 2)
+        return torch.unflatten(x, 2, (self.head_count, -1)).transpose(1, 2)
 
-    def listen(self, audio: Tensor, labels: Tensor, past: int) -> tuple[Tensor, Tensor]:
+    @torch.jit.export
+    def listen(self, audio: Tensor, labels: Tensor, past: int) -> list[Tensor]:
         """The audio's keys and values, which every Euler step shares."""
-        alpha, beta = self.film_out(functional.gelu(self.film_hidden(labels[..., None]))).chunk(
-            2, -1
-        )
-        key, value = map(self.heads, self.cross_kv(audio * (1 + alpha) + beta).chunk(2, -1))
-        return rotate(key, past), value
+        film = self.film_out(functional.gelu(self.film_hidden(labels.unsqueeze(2)))).chunk(2, -1)
+        key, value = self.cross_kv(audio * (1 + film[0]) + film[1]).chunk(2, -1)
+        return [rotate(self.heads(key), past), self.heads(value)]
 
-    def forward(
-        self, h: Tensor, condition: Tensor, audio: tuple[Tensor, Tensor], past: int
-    ) -> Tensor:
+    def forward(self, h: Tensor, condition: Tensor, audio: list[Tensor], past: int) -> Tensor:
         m = self.modulation(condition).chunk(9, -1)
-        query, key, value = map(self.heads, self.self_qkv(modulate(h, m[0], m[1])).chunk(3, -1))
-        seen = functional.scaled_dot_product_attention(rotate(query, 0), rotate(key, 0), value)
+        query, key, value = self.self_qkv(modulate(h, m[0], m[1])).chunk(3, -1)
+        seen = functional.scaled_dot_product_attention(
+            rotate(self.heads(query), 0), rotate(self.heads(key), 0), self.heads(value)
+        )
         h = h + m[2] * self.self_out(seen.transpose(1, 2).flatten(2))
 
         window = h[:, past:]
         query = rotate(self.heads(self.cross_q(modulate(window, m[3], m[4]))), past)
-        distance = torch.arange(window.shape[1])[:, None] - torch.arange(audio[0].shape[2])
-        heard = functional.scaled_dot_product_attention(
-            query, *audio, distance.abs() <= self.config.locality
-        )
+        places = torch.arange(audio[0].shape[2], device=h.device)
+        near = (places[: window.shape[1], None] - places).abs() <= self.locality
+        heard = functional.scaled_dot_product_attention(query, audio[0], audio[1], near)
         window = window + m[5] * self.cross_out(heard.transpose(1, 2).flatten(2))
 
         h = torch.cat([h[:, :past], window], 1)
-        change: Tensor = self.contract(functional.gelu(self.expand(modulate(h, m[6], m[7]))))
-        return h + change * m[8]
+        h = h + m[8] * self.contract(functional.gelu(self.expand(modulate(h, m[6], m[7]))))
+        return h
 
 
 class FlowTransformer(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         width = config.width
-        self.config = config
+        self.history_groups = list(config.history_groups)
+        self.tokens_per_group = config.tokens_per_group
+        self.time_width = config.time_width
+        self.predicts_motion = config.predicts_motion
         self.local_mix = nn.Parameter(torch.randn(config.encoder_layers))
         self.global_mix = nn.Parameter(torch.randn(config.encoder_layers))
         self.audio_conv = nn.Conv1d(config.encoder_width, width, 5, stride=2, padding=2)
@@ -127,51 +127,72 @@ class FlowTransformer(nn.Module):
         self.reference = nn.Linear(config.shape_values + config.codes, config.reference_width)
         self.summary = nn.Linear(config.encoder_width, config.summary_width)
         self.magnitude = nn.Linear(2, config.magnitude_width)
-        self.stack = [Block(config) for _ in range(config.blocks)]
-        self.blocks = nn.ModuleList(self.stack)
+        self.blocks: Any = nn.ModuleList(Block(config) for _ in range(config.blocks))
         self.final_modulation = nn.Linear(config.global_width, 2 * width)
         self.output = nn.Linear(width, config.codes)
 
-    def forward(self, inputs: dict[str, Tensor], steps: int = 4) -> Tensor:
-        """Samples one window. `inputs` has the fields of motion::Inputs, and `noise`."""
-        config, labels = self.config, inputs["labels"]
-        local, overall = (
-            torch.einsum("blfw,l->bfw", inputs["features"], mix.softmax(0))
-            for mix in (self.local_mix, self.global_mix)
-        )
+    @torch.jit.export
+    def condition(
+        self,
+        features: Tensor,
+        labels: Tensor,
+        history: Tensor,
+        history_labels: Tensor,
+        reference: Tensor,
+        magnitude: Tensor,
+    ) -> list[Tensor]:
+        local = torch.einsum("blfw,l->bfw", features, self.local_mix.softmax(0))
+        overall = torch.einsum("blw,l->bw", features.mean(2), self.global_mix.softmax(0))
         audio = self.audio_norm(self.audio_conv(local.transpose(1, 2)).transpose(1, 2))
-        audio_labels = labels[:, torch.arange(audio.shape[1]).clamp(max=labels.shape[1] - 1)]
-        frames = self.input(torch.cat([inputs["history"], inputs["history_labels"][..., None]], -1))
-        groups = zip(self.history, frames.split(config.history_groups, 1), strict=True)
-        history = torch.cat(
-            [
-                pack(group.reshape(len(group), config.tokens_per_group, -1))
-                for pack, group in groups
-            ],
-            1,
-        )
-        past = history.shape[1]
-        heard = [block.listen(audio, audio_labels, past) for block in self.stack]
-        fixed = [
-            self.reference(inputs["reference"]),
-            self.summary(overall.mean(1)),
-            self.magnitude(inputs["magnitude"]),
-        ]
+        places = torch.arange(audio.shape[1], device=audio.device).clamp(max=labels.shape[1] - 1)
+        frames = self.input(torch.cat([history, history_labels.unsqueeze(2)], -1))
+        groups = frames.split(self.history_groups, 1)
+        tokens: list[Tensor] = []
+        for i, pack in enumerate(self.history):
+            tokens.append(pack(groups[i].reshape(len(frames), self.tokens_per_group, -1)))
+        past = torch.cat(tokens, 1)
+        fixed = [self.reference(reference), self.summary(overall), self.magnitude(magnitude)]
+        condition = [past, labels, torch.cat(fixed, -1)]
+        for block in self.blocks:
+            condition += block.listen(audio, labels[:, places], past.shape[1])
+        return condition
 
-        x = inputs["noise"]
-        for step in range(steps):
-            time = step / steps
-            angle = phases(torch.full((len(x),), 1000 * time), config.time_width // 2)
-            embedded = self.time(torch.cat([angle.cos(), angle.sin()], -1))
-            condition = functional.silu(torch.cat([embedded, *fixed], -1))[:, None]
-            h = torch.cat([history, self.input(torch.cat([x, labels[..., None]], -1))], 1)
-            for block, keys_values in zip(self.stack, heard, strict=True):
-                h = block(h, condition, keys_values, past)
-            output = self.output(
-                modulate(h[:, past:], *self.final_modulation(condition).chunk(2, -1))
-            )
-            x = x + ((output - x) / (1 - time) if config.predicts_motion else output) / steps
-        return x
+    @torch.jit.export
+    def velocity(self, condition: list[Tensor], x: Tensor, time: Tensor) -> Tensor:
+        history, labels, fixed = condition[0], condition[1], condition[2]
+        past = history.shape[1]
+        angle = phases(1000 * time, self.time_width // 2)
+        embedded = self.time(torch.cat([angle.cos(), angle.sin()], -1))
+        overall = functional.silu(torch.cat([embedded, fixed], -1))[:, None]
+        h = torch.cat([history, self.input(torch.cat([x, labels.unsqueeze(2)], -1))], 1)
+        for i, block in enumerate(self.blocks):
+            h = block(h, overall, condition[3 + 2 * i : 5 + 2 * i], past)
+        shift, scale = self.final_modulation(overall).chunk(2, -1)
+        output: Tensor = self.output(modulate(h[:, past:], shift, scale))
+        return (output - x) / (1 - time.view(-1, 1, 1)) if self.predicts_motion else output
+
+
+def load(folder: Path) -> tuple[FlowTransformer, Config]:
+    """A native model's transformer."""
+    weights = load_file(folder / "motion.safetensors")
+    sizes = json.loads((folder / "model.json").read_text("utf-8-sig")).get("motion", {})
+    sizes.pop("scales", None)
+    sizes["codes"] = len(weights["output.bias"])
+    sizes["encoder_layers"] = len(weights["local_mix"])
+    sizes["encoder_width"] = weights["summary.weight"].shape[1]
+    config = Config(**sizes)
+    model = FlowTransformer(config)
+    model.load_state_dict(weights)
+    return model.eval(), config
+
+
+def sample(model: FlowTransformer, inputs: dict[str, Tensor], steps: int = 4) -> Tensor:
+    """One window. `inputs` has the arguments of `condition`, and `noise`."""
+    x = inputs["noise"]
+    condition = model.condition(**{name: inputs[name] for name in inputs if name != "noise"})
+    for step in range(steps):
+        x = x + model.velocity(condition, x, torch.full((len(x),), step / steps)) / steps
+    return x
 
 
 def random_inputs(config: Config, batch: int, frames: int, lookahead: int = 0) -> dict[str, Tensor]:

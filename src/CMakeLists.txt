@@ -8,6 +8,7 @@ embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn embodiedhead_splat)
 embodiedhead_module(speech OBJECT TENSORS USES embodiedhead_nn)
 embodiedhead_module(motion OBJECT TENSORS USES embodiedhead_head torch)
 embodiedhead_module(stream OBJECT TENSORS USES embodiedhead_motion embodiedhead_speech)
+embodiedhead_module(script OBJECT TENSORS USES embodiedhead_stream torch)
 embodiedhead_module(api OBJECT TENSORS USES embodiedhead_nn cpr::cpr OpenSSL::Crypto
                     PkgConfig::soxr ${CMAKE_DL_LIBS})
 set_source_files_properties(
@@ -20,7 +21,7 @@ add_library(embodiedhead::embodiedhead ALIAS embodiedhead)
 target_compile_features(embodiedhead INTERFACE cxx_std_20)
 target_include_directories(embodiedhead INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-foreach(module base nn splat head speech motion stream api)
+foreach(module base nn splat head speech motion stream script api)
   target_link_libraries(embodiedhead PRIVATE embodiedhead_${module})
 endforeach()
 
@@ -29,7 +30,9 @@ if(EMBODIEDHEAD_PROGRAM)
                       opencv_core opencv_imgcodecs opencv_imgproc)
   embodiedhead_module(fit STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen opencv_dnn
                       opencv_imgproc opencv_video)
-  embodiedhead_module(data STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen OpenSSL::Crypto)
+  embodiedhead_module(data STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen
+                      OpenSSL::Crypto PkgConfig::zip)
+  embodiedhead_module(eval STATIC TENSORS USES embodiedhead_data embodiedhead_fit)
   embodiedhead_module(train STATIC TENSORS USES embodiedhead_data)
   embodiedhead_module(bench STATIC TENSORS USES embodiedhead torch hwy::hwy)
 endif()

@@ -1,10 +1,12 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from flame_stand_in import StandIn
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build" / os.environ.get("PRESET", "release") / "bin"
@@ -27,6 +29,22 @@ def refusal(*arguments, **options):
     return line
 
 
+def script(name, *arguments, check=True):
+    command = [sys.executable, ROOT / "scripts" / name, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode == 0) == check, done.stderr
+    return done
+
+
+def run_stage(stage, model, inputs, output="output"):
+    from safetensors.torch import load_file, save_file
+
+    save_file(inputs, "in.safetensors")
+    command = [BIN / "run_stage", stage, model, "in.safetensors", "out.safetensors"]
+    subprocess.run(command, check=True)
+    return load_file("out.safetensors")[output]
+
+
 def ffmpeg(*arguments):
     command = ["ffmpeg", "-v", "error", "-y", *map(str, arguments)]
     return subprocess.run(command, check=True, capture_output=True).stdout
@@ -40,6 +58,16 @@ def streams_of(path):
     command = ["ffprobe", "-v", "error", "-show_streams", "-of", "json", f"file:{path}"]
     streams = json.loads(subprocess.check_output(command))["streams"]
     return {stream["codec_type"]: stream for stream in streams}
+
+
+def frames_of(path):
+    side = streams_of(path)["video"]["width"]
+    pixels = ffmpeg("-i", f"file:{path}", "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
+    return np.frombuffer(pixels, "u1").reshape(-1, side, side, 3)
+
+
+def psnr(first, second):
+    return 10 * np.log10(255**2 / max(np.mean((first.astype(float) - second) ** 2), 1e-10))
 
 
 def read_motion(path):
@@ -72,3 +100,13 @@ def tiny_encoder(tmp_path_factory):
     HubertModel(config).save_pretrained(folder)
     Wav2Vec2FeatureExtractor(do_normalize=False).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def flame(tmp_path_factory):
+    """A generated FLAME, whose `path` is the converted file."""
+    stand_in = StandIn()
+    folder = tmp_path_factory.mktemp("flame")
+    stand_in.path = folder / "flame.safetensors"
+    script("convert_flame.py", *stand_in.write(folder, "2020"), "-o", stand_in.path)
+    return stand_in

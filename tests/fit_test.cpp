@@ -18,7 +18,7 @@ namespace {
 constexpr auto kPhoto = SOURCE_FOLDER "/models/face.png";
 
 cv::Mat3b drawn(Pose pose, std::array<float, 4> background = {0.8, 0.8, 0.8, 1}) {
-  static head::Renderer renderer(fit::avatar_from_photo(kPhoto), 512);
+  static head::AvatarRenderer renderer(fit::avatar_from_photo(kPhoto), 512);
   head::arkit::settle(pose);
   cv::Mat3b picture(512, 512);
   Workers none(0);

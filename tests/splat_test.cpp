@@ -42,7 +42,7 @@ TEST_CASE("One Gaussian has the published profile", "[splat]") {
   add(g, {0, 0, 2}, {0.06, 0, 0, 0, 0.03}, {1, 0.5, 0}, 0.8);
   std::vector<std::uint8_t> pixels(std::size_t{33} * 33 * 3);
   Workers none(0);
-  splat::Rasteriser(g, {33, 33, 100}).draw(kUnitTriangle, {pixels}, none);
+  splat::Rasteriser(g, {33, 33, 100}).draw(kUnitTriangle, splat::Picture{pixels}, none);
   for (const auto& [dx, dy] : {std::pair{0, 0}, {3, 0}, {0, -2}, {-5, 1}, {16, 16}}) {
     // Standard deviations of 3 and 1.5 pixels, and 0.3 more variance.
     const double alpha = 0.8 * std::exp(-(dx * dx / 9.3 + dy * dy / 2.55) / 2);
@@ -56,9 +56,30 @@ TEST_CASE("The nearer Gaussian covers the farther, unless they are layered", "[s
   add(g, {0, 0, 2}, {1, 0, 0, 0, 1}, {0, 0, 1}, 1);
   std::vector<std::uint8_t> pixel(3);
   Workers none(0);
-  splat::Rasteriser(g, {1, 1, 10}).draw(kUnitTriangle, {pixel}, none);
+  splat::Rasteriser(g, {1, 1, 10}).draw(kUnitTriangle, splat::Picture{pixel}, none);
   CHECK(pixel[g.layered ? 0 : 2] == 252);
   CHECK(pixel[g.layered ? 2 : 0] == 3);
+}
+
+TEST_CASE("Thirty-two channels blend as the scalar oracle's shares say", "[splat]") {
+  const splat::Camera camera{75, 41, 60};
+  const std::size_t pixels = std::size_t{75} * 41;
+  Random random{3};
+  splat::Gaussians g = cloud(random);
+  g.colour.resize(splat::kFeatures);
+  for (auto& channel : g.colour) channel = random.normals(g.size());
+  std::vector<float> expected((splat::kFeatures + 1) * pixels);
+  splat::for_each_share(g, kUnitTriangle, camera, [&](int pixel, int gaussian, float weight) {
+    for (std::size_t k = 0; k <= splat::kFeatures; ++k) {
+      expected[k * pixels + pixel] += weight * (k < splat::kFeatures ? g.colour[k][gaussian] : 1);
+    }
+  });
+  std::vector<float> drawn(expected.size());
+  Workers workers(1);
+  splat::Rasteriser(g, camera).draw(kUnitTriangle, splat::Planes{drawn}, workers);
+  double error = 0;
+  for (std::size_t i = 0; i < drawn.size(); ++i) error += std::pow(drawn[i] - expected[i], 2);
+  CHECK(std::sqrt(error / static_cast<double>(drawn.size())) < 1e-3);
 }
 
 TEST_CASE("Every vector target is within 50 dB of the scalar oracle", "[splat]") {

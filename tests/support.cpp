@@ -8,6 +8,8 @@ namespace embodiedhead::tests {
 namespace {
 
 struct LoudnessEncoder final : speech::SpeechEncoder {
+  [[nodiscard]] int64_t width() const override { return 1; }
+
   [[nodiscard]] Tensor encode(const Tensor& samples) const override {
     const auto all = elements(samples);
     const auto count = std::ssize(all) / 320;

@@ -1,30 +1,20 @@
 """The C++ networks against transformers and the PyTorch twin."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
 import torch
 import twin
-from conftest import BIN, HELLO, SHIPPED, samples_of
-from safetensors.torch import load_file, save_file
+from conftest import HELLO, SHIPPED, run_stage, samples_of
+from safetensors.torch import save_file
 from transformers import AutoFeatureExtractor, AutoModel
 
 MODEL = json.loads((SHIPPED / "model.json").read_text())
 
 
-def run_stage(stage, model, inputs):
-    save_file(inputs, "in.safetensors")
-    subprocess.run(
-        [BIN / "run_stage", stage, model, "in.safetensors", "out.safetensors"], check=True
-    )
-    return load_file("out.safetensors")["output"]
-
-
-def encoder_error(name, encoder, sound):
+def encoder_error(name, encoder, speech):
     Path("model.json").write_text(json.dumps({"encoder": encoder}))
-    speech = samples_of(sound, "-ar", "16000", "-t", "6")
     prepared = AutoFeatureExtractor.from_pretrained(name)(
         speech, sampling_rate=16000, return_tensors="pt"
     )
@@ -34,27 +24,31 @@ def encoder_error(name, encoder, sound):
     return (ours - torch.stack(states.hidden_states, 1)).abs().max()
 
 
-def test_the_shipped_encoder_matches_transformers_in_every_layer():
+@pytest.fixture
+def speech():
+    return samples_of(HELLO, "-ar", "16000", "-t", "6")
+
+
+def test_the_shipped_encoder_matches_transformers_in_every_layer(speech):
     encoder = MODEL["encoder"] | {"layers": list(range(13))}
-    assert encoder_error(encoder["source"], encoder, HELLO) < 1e-3
+    assert encoder_error(encoder["source"], encoder, speech) < 1e-3
 
 
-def test_a_folder_with_a_distilled_hubert_matches_transformers(tiny_encoder):
-    assert (
-        encoder_error(tiny_encoder, {"source": str(tiny_encoder), "layers": [0, 1, 2]}, HELLO)
-        < 1e-3
-    )
+@pytest.mark.parametrize("silence", [0, 7400, 7440])
+def test_a_folder_with_a_distilled_hubert_matches_transformers(tiny_encoder, speech, silence):
+    speech = speech[8000:].copy()
+    speech[320:silence] = 0.01
+    encoder = {"source": str(tiny_encoder), "layers": [0, 1, 2]}
+    assert encoder_error(tiny_encoder, encoder, speech) < 1e-3
 
 
 @pytest.mark.parametrize("stage", ["motion", "motion-in-training"])
 @pytest.mark.parametrize("frames", [5, 100])
 def test_the_shipped_transformer_matches_its_twin(stage, frames):
     torch.manual_seed(frames)
-    config = twin.Config.of(MODEL)
-    model = twin.FlowTransformer(config)
-    model.load_state_dict(load_file(SHIPPED / "motion.safetensors"))
+    model, config = twin.load(SHIPPED)
     inputs = twin.random_inputs(config, 2, frames, lookahead=2)
-    assert (run_stage(stage, SHIPPED, inputs) - model(inputs)).abs().max() < 1e-3
+    assert (run_stage(stage, SHIPPED, inputs) - twin.sample(model, inputs)).abs().max() < 1e-3
 
 
 def test_the_papers_transformer_matches_its_twin():
@@ -63,6 +57,6 @@ def test_the_papers_transformer_matches_its_twin():
     save_file(model.state_dict(), "motion.safetensors")
     Path("model.json").write_text('{"layout": "flame"}')
     inputs = twin.random_inputs(twin.Config(), 1, 100)
-    expected = model(inputs)
+    expected = twin.sample(model, inputs)
     assert (expected - inputs["noise"]).std() > 0.1
     assert (run_stage("motion", ".", inputs) - expected).abs().max() < 1e-3

@@ -1,9 +1,11 @@
 #include "base/files.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "data/motion_file.hpp"
 #include "fit/average_face.hpp"
 #include "fit/photo_avatar.hpp"
 #include "fit/preview.hpp"
+#include "head/clay.hpp"
 
 namespace embodiedhead::tools {
 namespace {
@@ -14,6 +16,9 @@ struct Options {
   std::vector<fs::path> photos;
   fs::path output;
   fs::path preview;
+  fs::path flame;
+  fs::path shape;
+  std::string layout = "flame";
 };
 
 void check_outputs(const Options& options) {
@@ -38,6 +43,15 @@ void average(const Options& options) {
   media::write_png(options.output, face);
 }
 
+void clay(const Options& options) {
+  check_distinct({options.output}, {options.flame, options.shape});
+  const Tensor identity =
+      options.shape.empty() ? at::zeros(0) : data::read_motion(options.shape).identity;
+  head::write_avatar(
+      options.output,
+      *head::clay_avatar(head::Flame(options.flame), head::find_layout(options.layout), identity));
+}
+
 }  // namespace
 
 void add_avatar(CLI::App& app) {
@@ -60,6 +74,14 @@ void add_avatar(CLI::App& app) {
       ->expected(2, 200);
   command->add_option("-o,--output", options->output, "A PNG with a clear background")->required();
   command->callback([options] { average(*options); });
+
+  command = avatar->add_subcommand("clay", "Make a grey avatar from FLAME's bare mesh");
+  command->footer("Example: embodiedhead avatar clay flame.safetensors -o clay.safetensors");
+  command->add_option("FLAME", options->flame, "From scripts/convert_flame.py")->required();
+  command->add_option("-o,--output", options->output, "The avatar file")->required();
+  command->add_option("--layout", options->layout, "flame or dualtalk");
+  command->add_option("--shape", options->shape, "An .npz whose person it takes the shape of");
+  command->callback([options] { clay(*options); });
 }
 
 }  // namespace embodiedhead::tools

@@ -23,13 +23,15 @@ void run(const Options& options) {
   };
   bench::Figures results{{"machine", bench::machine()}};
   if (wanted("rasteriser")) results["rasteriser"] = bench::rasteriser(settings.size);
-  if (wanted("paper"))
-    results["paper"] = bench::paper_motion(head.engine.threads, head.precision());
+  const EngineOptions engine = head.model.for_engine();
+  if (wanted("paper")) results["paper"] = bench::paper_motion(engine.threads, engine.precision);
+  if (wanted("motion")) results["motion"] = bench::model_motion(engine);
   if (wanted("conversation")) {
-    results["conversation"] = bench::conversation(head.load_engine(/*warm_up=*/true), settings);
+    results["conversation"] =
+        bench::conversation(head.model.load_engine(/*warm_up=*/true), settings);
   }
   if (options.which == "latency") {
-    results["latency"] = bench::latency(head.load_engine(/*warm_up=*/true), settings,
+    results["latency"] = bench::latency(head.model.load_engine(/*warm_up=*/true), settings,
                                         options.trials, show_progress());
   }
   print_sections(results, options.json);
@@ -42,10 +44,10 @@ void add_bench(CLI::App& app) {
   auto* command = app.add_subcommand("bench", "Time the stages on this machine");
   command->footer("Example: embodiedhead bench rasteriser --json");
   command->add_option("CASE", options->which, "Without one, all but latency")
-      ->check(CLI::IsMember({"rasteriser", "paper", "conversation", "latency"}));
+      ->check(CLI::IsMember({"rasteriser", "paper", "motion", "conversation", "latency"}));
   command->add_option("--trials", options->trials, "Of latency")->check(CLI::Range(1, 10000));
   command->add_flag("--json", options->json, "Print JSON");
-  options->head.add_to(*command);
+  options->head.add_to(*command, /*live=*/true);
   command->callback([options] { run(*options); });
 }
 

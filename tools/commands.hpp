@@ -10,6 +10,7 @@ void add_stream(CLI::App& app);
 void add_avatar(CLI::App& app);
 void add_track(CLI::App& app);
 void add_train(CLI::App& app);
+void add_eval(CLI::App& app);
 void add_bench(CLI::App& app);
 void add_info(CLI::App& app);
 

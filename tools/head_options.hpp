@@ -1,28 +1,27 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
-#include <embodiedhead/embodiedhead.hpp>
-
 #include <filesystem>
 #include <string>
+
+#include "model_options.hpp"
 
 namespace embodiedhead::tools {
 
 /// The options of every subcommand that runs a head.
 struct HeadOptions {
-  void add_to(CLI::App& command);
+  /// Only a `live` head can use whole windows, since they move speech in time.
+  void add_to(CLI::App& command, bool live);
 
-  /// Reads the avatar, or makes one if it is a photo.
+  /// All but the avatar.
+  [[nodiscard]] ConversationOptions settings() const;
+  /// From --avatar, which may be a photo, or null.
+  [[nodiscard]] std::shared_ptr<const head::Avatar> named_avatar() const;
   [[nodiscard]] ConversationOptions for_conversation() const;
-  [[nodiscard]] Precision precision() const { return fp32 ? Precision::fp32 : Precision::fastest; }
-  [[nodiscard]] Engine load_engine(bool warm_up) const;
 
-  EngineOptions engine;
+  ModelOptions model;
   ConversationOptions conversation;
   std::filesystem::path avatar;
   std::string background = "#dee3eb";
-  std::string device = "auto";
-  bool fp32 = false;
   bool whole_windows = false;
 };
 

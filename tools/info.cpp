@@ -1,5 +1,4 @@
 #include "api/model_folder.hpp"
-#include "api/resources.hpp"
 #include "bench/bench.hpp"
 #include "commands.hpp"
 #include "console.hpp"
@@ -13,8 +12,7 @@ struct Options {
 };
 
 void describe(const Options& options) {
-  const auto folder = options.model.empty() ? find_resource("default") : options.model;
-  const ModelConfig config = read_model_config(folder);
+  const auto [folder, config] = open_model(options.model);
   print_sections({{"embodiedhead", {{"version", EMBODIEDHEAD_VERSION}}},
                   {"machine", bench::machine()},
                   {"model",
@@ -22,6 +20,7 @@ void describe(const Options& options) {
                     {"layout", config.layout},
                     {"encoder", config.encoder.source},
                     {"encoder_layers", config.encoder.layers},
+                    {"torchscript", Json(config.torchscript)},
                     {"blocks", config.motion.blocks},
                     {"width", config.motion.width}}}},
                  options.json);

@@ -50,7 +50,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   app.option_defaults()->always_capture_default();
   for (const auto add : {tools::add_render, tools::add_stream, tools::add_avatar, tools::add_track,
-                         tools::add_train, tools::add_bench, tools::add_info}) {
+                         tools::add_train, tools::add_eval, tools::add_bench, tools::add_info}) {
     add(app);
   }
   try {

@@ -2,9 +2,13 @@
 
 #include <optional>
 
-#include "base/fail.hpp"
+#include "api/painter.hpp"
+#include "api/stages.hpp"
+#include "base/clock.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "data/motion_file.hpp"
+#include "head/clay.hpp"
 #include "head/motion_csv.hpp"
 #include "head_options.hpp"
 #include "media/recorded_talk.hpp"
@@ -17,14 +21,18 @@ struct Options {
   media::TalkFiles files;
   std::filesystem::path output;
   std::filesystem::path motion;
+  std::filesystem::path from_motion;
   HeadOptions head;
 };
 
-void render(const Options& options) {
-  const auto began = std::chrono::steady_clock::now();
-  const auto& [files, output, motion, head] = options;
+media::VideoOptions video_options(const HeadOptions& head, int rate, int channels) {
+  return {head.conversation.size, rate, channels, head.model.engine.threads};
+}
+
+/// Returns the number of frames.
+std::int64_t render_talk(const Options& options) {
+  const auto& [files, output, motion, from_motion, head] = options;
   require(!output.empty() || !motion.empty(), "name a video with -o, or a CSV file with --motion");
-  check_distinct({output, motion}, {files.speak, files.listen, files.labels, head.avatar});
   if (!motion.empty()) check_writable(motion);
   media::RecordedTalk talk(files);
   auto settings = head.for_conversation();
@@ -33,30 +41,73 @@ void render(const Options& options) {
   if (output.empty()) {
     settings.pixels = Pixels::none;
   } else {
-    video.emplace(output.string(), media::VideoOptions{settings.size, talk.rate(), talk.channels(),
-                                                       head.engine.threads});
+    video.emplace(output.string(), video_options(head, talk.rate(), talk.channels()));
   }
 
-  const Engine engine = head.load_engine(/*warm_up=*/false);
+  const Engine engine = head.model.load_engine(/*warm_up=*/false);
   Conversation conversation = engine.start(settings);
   std::optional<head::MotionCsvWriter> csv;
   if (!motion.empty()) csv.emplace(motion, head::find_layout(engine.layout()));
-  double seconds = 0;
-  {
-    ProgressMeter progress("Rendering");
-    for (std::vector<float> sound; !(sound = talk.feed(conversation)).empty();) {
-      Frame frame = conversation.next_frame();
-      seconds = frame.seconds() + 1.0 / kFramesPerSecond;
-      progress.update(seconds, talk.seconds());
-      if (csv) csv->write(frame.motion);
-      if (video) video->write(std::move(frame), std::exchange(sound, {}));
-    }
+  ProgressMeter progress("Rendering");
+  std::int64_t frames = 0;
+  for (std::vector<float> sound; !(sound = talk.feed(conversation)).empty(); ++frames) {
+    Frame frame = conversation.next_frame();
+    progress.update(frame.seconds(), talk.seconds());
+    if (csv) csv->write(frame.motion);
+    if (video) video->write(std::move(frame), std::exchange(sound, {}));
   }
   if (video) video->finish();
   if (csv) csv->commit();
+  return frames;
+}
+
+head::Appearance face_for(const data::SavedMotion& motion, const HeadOptions& head) {
+  if (const auto avatar = head.named_avatar()) return head::appearance_of(avatar);
+  const ModelOptions& model = head.model;
+  if (!model.flame.empty()) {
+    return head::appearance_of(
+        head::clay_avatar(head::Flame(model.flame), *motion.layout, motion.identity));
+  }
+  require(!motion.layout->is_flame() || !model.engine.model.empty(), "this motion needs FLAME; {}",
+          head::kHowToGetFlame);
+  return load_appearance(open_model(model.engine.model), model.engine.device);
+}
+
+/// The video is as long as the motion, and the sound is cut or padded to fit.
+std::int64_t render_saved_motion(const Options& options) {
+  const data::SavedMotion saved = data::read_motion(options.from_motion);
+  const head::Appearance face = face_for(saved, options.head);
+  const Tensor motion = saved.in(*face.layout);
+  std::optional<media::RecordedTalk> talk;
+  if (!options.files.speak.empty() || !options.files.listen.empty()) talk.emplace(options.files);
+  const int rate = talk ? talk->rate() : kModelRate;
+  const int channels = talk ? talk->channels() : 1;
+  media::VideoWriter video(options.output.string(), video_options(options.head, rate, channels));
+
+  Painter painter(face, options.head.settings());
+  Workers workers(options.head.model.engine.threads - 1);
+  ProgressMeter progress("Rendering");
+  for (std::int64_t i = 0; i < motion.size(0); ++i) {
+    Frame frame{.index = i, .motion = elements(motion[i])};
+    painter.draw(frame, workers);
+    auto sound = talk ? talk->next_sound() : std::vector<float>();
+    sound.resize((first_sample(i + 1, rate) - first_sample(i, rate)) * channels);
+    video.write(std::move(frame), std::move(sound));
+    progress.update(static_cast<double>(i), static_cast<double>(motion.size(0)));
+  }
+  video.finish();
+  return motion.size(0);
+}
+
+void render(const Options& options) {
+  const auto began = std::chrono::steady_clock::now();
+  const auto& [files, output, motion, from_motion, head] = options;
+  check_distinct({output, motion}, {files.speak, files.listen, files.labels, from_motion,
+                                    head.avatar, head.model.flame});
+  const auto frames = from_motion.empty() ? render_talk(options) : render_saved_motion(options);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
-  spdlog::info("wrote {}: {:.1f} s in {:.1f} s", (video ? output : motion).string(), seconds,
-               taken.count());
+  spdlog::info("wrote {}: {:.1f} s in {:.1f} s", (output.empty() ? motion : output).string(),
+               static_cast<double>(frames) / kFrameRate, taken.count());
 }
 
 }  // namespace
@@ -66,11 +117,15 @@ void add_render(CLI::App& app) {
   auto* command = app.add_subcommand("render", "Turn a sound file into a video of a talking head");
   command->footer("Example: embodiedhead render speech.wav -o out.mp4");
   command->add_option("SPEAK", options->files.speak, "The head's voice; - for standard input");
-  command->add_option("-o,--output", options->output, "The video");
+  auto* output = command->add_option("-o,--output", options->output, "The video");
   command->add_option("--listen", options->files.listen, "The other speaker, on the same timeline");
-  command->add_option("--labels", options->files.labels, "Lines of: start end speak|listen");
-  command->add_option("--motion", options->motion, "Write the motion values as CSV");
-  options->head.add_to(*command);
+  auto* labels =
+      command->add_option("--labels", options->files.labels, "Lines of: start end speak|listen");
+  auto* motion = command->add_option("--motion", options->motion, "Write the motion values as CSV");
+  command->add_option("--from-motion", options->from_motion, "Draw saved motion: CSV, .npy or .npz")
+      ->needs(output)
+      ->excludes(motion, labels);
+  options->head.add_to(*command, /*live=*/false);
   command->callback([options] { render(*options); });
 }
 

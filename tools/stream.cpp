@@ -73,7 +73,7 @@ class Outputs {
     return std::make_unique<media::VideoWriter>(
         options.output, media::VideoOptions{.size = options.head.conversation.size,
                                             .rate = options.rate,
-                                            .threads = options.head.engine.threads,
+                                            .threads = options.head.model.engine.threads,
                                             .live = true});
   }
 
@@ -110,7 +110,7 @@ void stream(const Options& options) {
   StreamInputs inputs(options.sources, options.rate);
   auto settings = options.head.for_conversation();
   settings.speak_rate = settings.listen_rate = options.rate;
-  Conversation conversation = options.head.load_engine(/*warm_up=*/true).start(settings);
+  Conversation conversation = options.head.model.load_engine(/*warm_up=*/true).start(settings);
   Outputs outputs(options);
 
   std::int64_t frames = 0;
@@ -152,7 +152,7 @@ void add_stream(CLI::App& app) {
   command->add_option("--control", options->sources.control,
                       R"(Lines such as {"command":"interrupt"} and {"command":"end_speech"})");
   command->add_option("--events", options->events, "Write events as JSON lines");
-  options->head.add_to(*command);
+  options->head.add_to(*command, /*live=*/true);
   command->callback([options] { stream(*options); });
 }
 

@@ -41,10 +41,11 @@ std::vector<fit::Footage> find_landmarks(const Options& options) {
   for (const auto& path : options.videos) {
     fit::Footage& footage = videos.emplace_back();
     landmarker.forget();
-    media::for_each_picture(path, [&](const cv::Mat3b& picture) {
-      footage.push_back(landmarker(picture));
+    media::VideoReader video(path);
+    while (const cv::Mat3b* picture = video.next()) {
+      footage.push_back(landmarker(*picture));
       progress.update(++frames, 0);
-    });
+    }
     const auto missing = std::ranges::count_if(footage, [](const auto& face) { return !face; });
     if (missing == std::ssize(footage)) bad_file(path, "no face found");
     if (missing > 0) {

@@ -1,3 +1,5 @@
+#include <spdlog/spdlog.h>
+
 #include <iostream>
 
 #include "base/workers.hpp"
@@ -24,6 +26,7 @@ void run_training(train::Run run) {
   if (folders.cache.empty()) folders.cache = run.output;
   run.progress = show_progress();
   run.report = print;
+  run.warn = [](const std::string& warning) { spdlog::warn("{}", warning); };
   train::train(run);
 }
 
@@ -40,6 +43,9 @@ void add_train(CLI::App& app) {
   command->add_option("--prepared", run->folders.prepared,
                       "Tracked motion and phone times; by default with the recordings");
   command->add_option("--cache", run->folders.cache, "Features; by default in the model's folder");
+  command->add_option("--encoder", run->encoder, "A folder, in place of the recipe's encoder");
+  command->add_option("--device", run->device,
+                      "auto, which takes a GPU if there is one, cpu or cuda");
   command->add_option("--threads", run->threads, "Cores to use")->check(CLI::Range(1, 1024));
   command->callback([run] { run_training(*run); });
 }

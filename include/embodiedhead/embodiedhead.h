@@ -40,6 +40,7 @@ typedef struct eh_engine_options {
   size_t size;
   const char* model;
   const char* encoder;
+  const char* device;
   int threads;
   int fp32;
   /* Return 0 to cancel. */

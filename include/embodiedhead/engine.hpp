@@ -21,9 +21,12 @@ enum class Precision : std::uint8_t {
 };
 
 struct EngineOptions {
-  std::filesystem::path model = {};  ///< A model's folder. Empty means the shipped one.
+  /// A model's folder, whose TorchScript modules, if any, are run. Empty means the shipped one.
+  std::filesystem::path model = {};
   /// A folder with the speech encoder's files, in place of the download that the model names.
   std::filesystem::path encoder = {};
+  /// "cpu", or "cuda[:N]" to run the networks on a GPU. "auto" is the CPU.
+  std::string device = "auto";
   int threads = 0;  ///< The caller's included. 0 means every core.
   Precision precision = Precision::fastest;
   /// Whether to prepare every window length now, so that no live frame waits for that.
@@ -39,7 +42,7 @@ class Engine {
 
   [[nodiscard]] Conversation start(const ConversationOptions& options = {}) const;
 
-  /// "arkit" or "flame".
+  /// "arkit", "flame" or "dualtalk".
   [[nodiscard]] const std::string& layout() const;
   [[nodiscard]] const std::vector<std::string>& motion_names() const;
 

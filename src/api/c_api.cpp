@@ -91,6 +91,7 @@ EngineOptions engine_options(const eh_engine_options* from) {
   const eh_engine_options& c = sized(from);
   EngineOptions options{.model = c.model != nullptr ? c.model : "",
                         .encoder = c.encoder != nullptr ? c.encoder : "",
+                        .device = c.device != nullptr ? c.device : "auto",
                         .threads = c.threads,
                         .precision = c.fp32 != 0 ? Precision::fp32 : Precision::fastest};
   if (c.progress != nullptr) {

@@ -12,14 +12,14 @@ constexpr std::size_t kMicrophoneSeconds = 5;  // More than any window hears.
 
 ConversationState::ConversationState(std::shared_ptr<EngineState> engine,
                                      const ConversationOptions& options,
-                                     std::shared_ptr<const head::Avatar> avatar)
+                                     const std::optional<head::Appearance>& face)
     : engine_(std::move(engine)),
       options_(options),
       speech_(std::make_shared<SpeechQueue>(options.speak_rate)),
       resampler_(options.listen_rate, kModelRate),
       timeline_(engine_->animator, engine_->workers,
                 {options.seed, options.steps, options.head_motion}, options.windows) {
-  if (avatar) renderer_.emplace(std::move(avatar), options.size);
+  if (face) painter_.emplace(*face, options);
 }
 
 void ConversationState::listen(std::span<const float> samples) {
@@ -62,24 +62,7 @@ Frame ConversationState::advance() {
 }
 
 void ConversationState::draw(Frame& frame) {
-  if (!renderer_) return;
-  require(frame.motion.size() == engine_->motion_names.size(), "a frame needs {} motion values",
-          engine_->motion_names.size());
-  const bool opaque = options_.pixels == Pixels::rgb;
-  splat::Picture picture{.channels = opaque ? 3 : 4, .background = {0, 0, 0, opaque ? 1.0F : 0.0F}};
-  std::ranges::transform(options_.background, picture.background.begin(),
-                         [](float level) { return level / 255; });
-  const auto pixels = pixels_.take();
-  pixels->resize(static_cast<std::size_t>(options_.size) * options_.size * picture.channels);
-  picture.pixels = *pixels;
-  {
-    const std::scoped_lock lock(picture_mutex_);
-    renderer_->draw(frame.motion, picture, engine_->workers);
-  }
-  frame.pixels = *pixels;
-  frame.size = options_.size;
-  frame.channels = picture.channels;
-  frame.pixel_owner = pixels;
+  if (painter_) painter_->draw(frame, engine_->workers);
 }
 
 }  // namespace embodiedhead::detail

@@ -5,17 +5,17 @@
 #include <optional>
 
 #include "api/engine_state.hpp"
+#include "api/painter.hpp"
 #include "api/pool.hpp"
 #include "api/speech_queue.hpp"
-#include "head/renderer.hpp"
 
 namespace embodiedhead::detail {
 
 class ConversationState {
  public:
-  /// `avatar` is null for a conversation of motion only.
+  /// `face` is empty for a conversation of motion only.
   ConversationState(std::shared_ptr<EngineState> engine, const ConversationOptions& options,
-                    std::shared_ptr<const head::Avatar> avatar);
+                    const std::optional<head::Appearance>& face);
 
   void listen(std::span<const float> samples);
   Frame advance();
@@ -37,7 +37,8 @@ class ConversationState {
   ConversationOptions options_;
   std::shared_ptr<SpeechQueue> speech_;
 
-  // Three locks, so that the microphone never waits for a frame, nor a frame for a picture.
+  // Each part has its own lock, so that the microphone never waits for a frame, nor a frame for a
+  // picture.
   std::mutex microphone_mutex_;
   std::deque<float> microphone_;
 
@@ -47,9 +48,7 @@ class ConversationState {
   std::int64_t frames_ = 0;
   Pool<FrameData> data_;
 
-  std::mutex picture_mutex_;
-  std::optional<head::Renderer> renderer_;
-  Pool<std::vector<std::uint8_t>> pixels_;
+  std::optional<Painter> painter_;
 };
 
 }  // namespace embodiedhead::detail

@@ -10,6 +10,7 @@
 #include "api/sha256.hpp"
 #include "base/fail.hpp"
 #include "base/files.hpp"
+#include "base/progress.hpp"
 
 namespace embodiedhead {
 namespace {
@@ -56,11 +57,7 @@ std::string try_download(const std::string& url, const fs::path& path, const std
     session.SetSslOptions(cpr::Ssl(cpr::ssl::CaInfo{bundle}));
   }
   session.SetProgressCallback(cpr::ProgressCallback([&](auto total, auto done, auto, auto, auto) {
-    return guarded([&] {
-      if (progress && !progress({"Downloading the speech encoder", done, total})) {
-        fail(ErrorKind::cancelled, "loading was cancelled");
-      }
-    });
+    return guarded([&] { report(progress, {"Downloading the speech encoder", done, total}); });
   }));
   const auto response = session.Download(cpr::WriteCallback([&](std::string_view bytes, auto) {
     hash.add(bytes);

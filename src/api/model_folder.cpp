@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/hub.hpp"
+#include "api/resources.hpp"
 
 namespace embodiedhead {
 
@@ -15,7 +16,8 @@ void check_model_config(const ModelConfig& config, const std::filesystem::path& 
   }
 }
 
-ModelConfig read_model_config(const std::filesystem::path& folder) {
+ModelFolder open_model(const std::filesystem::path& named) {
+  const auto folder = named.empty() ? find_resource("default") : named;
   const auto path = folder / "model.json";
   const Json json = read_json(path);
   // Before the keys are checked, since a newer format may have new ones.
@@ -24,7 +26,14 @@ ModelConfig read_model_config(const std::filesystem::path& folder) {
   }
   auto config = parse_settings<ModelConfig>(json, path);
   check_model_config(config, path);
-  return config;
+  const auto& [encoder, motion, renderer] = config.torchscript;
+  for (const std::filesystem::path file : {encoder, motion, renderer}) {
+    if (!file.empty() && (named.empty() || file != file.filename())) {
+      bad_file(path, R"(TorchScript is code, so "{}" must be a file in a folder that you name)",
+               file.string());
+    }
+  }
+  return {std::filesystem::absolute(folder), config};
 }
 
 std::filesystem::path locate_encoder(const EncoderConfig& config, const std::filesystem::path& base,
@@ -33,7 +42,8 @@ std::filesystem::path locate_encoder(const EncoderConfig& config, const std::fil
   if (std::filesystem::is_directory(base / config.source)) return base / config.source;
   for (const char* file : {"config.json", "preprocessor_config.json", "model.safetensors"}) {
     require(config.sha256.contains(file),
-            R"(the encoder "{}" is not a folder, and downloading it needs the sha256 of {})",
+            "the encoder {} is not a folder, and has no sha256 for {}; download it yourself, and "
+            "name its folder with --encoder",
             config.source, file);
   }
   return fetch({config.source, config.sha256}, progress);

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <map>
 
-#include "motion/config.hpp"
+#include "motion/coding.hpp"
 #include "stream/scheduler.hpp"
 
 namespace embodiedhead {
@@ -26,17 +26,36 @@ struct EncoderConfig {
 };
 EMBODIEDHEAD_SETTINGS(EncoderConfig, source, sha256, layers, context_frames, lookahead_frames)
 
+/// The names of TorchScript files in the model's folder. A stage with none is native.
+struct ScriptConfig {
+  std::string encoder;
+  std::string motion;
+  std::string renderer;
+};
+EMBODIEDHEAD_SETTINGS(ScriptConfig, encoder, motion, renderer)
+
 /// The contents of model.json.
 struct ModelConfig {
   int format = kModelFormat;
   std::string layout = "arkit";
   EncoderConfig encoder;
   motion::MotionConfig motion;
+  ScriptConfig torchscript;
+
+  [[nodiscard]] motion::Coding coding() const {
+    return {head::find_layout(layout), motion.codes, motion.scales};
+  }
 };
-EMBODIEDHEAD_SETTINGS(ModelConfig, format, layout, encoder, motion)
+EMBODIEDHEAD_SETTINGS(ModelConfig, format, layout, encoder, motion, torchscript)
+
+struct ModelFolder {
+  std::filesystem::path path;
+  ModelConfig config;
+};
 
 void check_model_config(const ModelConfig& config, const std::filesystem::path& origin);
-ModelConfig read_model_config(const std::filesystem::path& folder);
+/// Opens the folder that the user named or, if `named` is empty, the shipped model.
+ModelFolder open_model(const std::filesystem::path& named);
 
 /// The folder of the encoder's files, downloading them if need be.
 std::filesystem::path locate_encoder(const EncoderConfig& config, const std::filesystem::path& base,

@@ -67,7 +67,7 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::write(std::string_view bytes) {
-  if (!stream_.write(bytes.data(), std::ssize(bytes))) cannot_write(destination_, last_error());
+  if (!(stream_ << bytes)) cannot_write(destination_, last_error());
 }
 
 void PendingFile::commit() {

@@ -62,6 +62,20 @@ class Workers {
   std::vector<std::thread> threads_;
 };
 
+/// Makes `count` results on `threads` threads, only a few ahead, and uses them here in order.
+template <typename Make, typename Use>
+void in_order(std::size_t count, int threads, const Make& make, const Use& use) {
+  Workers workers(threads);
+  std::deque<std::future<decltype(make(count))>> running;
+  for (std::size_t done = 0, next = 0; done < count; ++done) {
+    for (; next < count && std::ssize(running) < 2L * threads; ++next) {
+      running.push_back(workers.submit([&make, next] { return make(next); }));
+    }
+    use(done, running.front().get());
+    running.pop_front();
+  }
+}
+
 /// The cores that this process may use.
 int available_cores();
 

@@ -17,6 +17,8 @@ using Clock = std::chrono::steady_clock;
 Figures rasteriser(int size);
 /// The encoder and four steps at the paper's sizes, with random weights, on 100-frame windows.
 Figures paper_motion(int threads, Precision precision);
+/// The same for a model's own stages.
+Figures model_motion(const EngineOptions& options);
 /// A conversation's frames, with and without pixels, and its share of a core while it listens.
 Figures conversation(const Engine& engine, ConversationOptions options);
 /// From the first push to the first sample that a `Player` gives out, on the real clock.

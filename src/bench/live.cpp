@@ -3,7 +3,7 @@
 #include <ctime>
 #include <thread>
 
-#include "base/fail.hpp"
+#include "base/progress.hpp"
 #include "base/random.hpp"
 #include "bench/bench.hpp"
 
@@ -92,10 +92,8 @@ Figures latency(const Engine& engine, ConversationOptions options, int trials,
   for (const bool paced : {false, true}) {
     std::vector<double> delays;
     while (std::ssize(delays) < trials) {
-      if (!progress(
-              {"Timing utterances", (paced ? trials : 0) + std::ssize(delays), 2L * trials})) {
-        fail(ErrorKind::cancelled, "stopped");
-      }
+      report(progress,
+             {"Timing utterances", (paced ? trials : 0) + std::ssize(delays), 2L * trials});
       const std::size_t window_blocks = options.windows == Windows::whole ? 400 : 20;
       delays.push_back(delay_of(player, paced, static_cast<int>(60 + random.below(window_blocks))));
     }

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "api/model_folder.hpp"
 #include "api/resources.hpp"
+#include "api/stages.hpp"
 #include "base/clock.hpp"
 #include "base/random.hpp"
 #include "bench/bench.hpp"
@@ -17,6 +17,19 @@
 #include "stream/animator.hpp"
 
 namespace embodiedhead::bench {
+namespace {
+
+Figures window_speed(const stream::Animator& animator) {
+  stream::Scheduler scheduler(animator.stages().margins);
+  scheduler.speak(Random{0}.normals(stream::kLongestWindow * kFrameSamples));
+  const auto request = animator.at_rest(scheduler.next(stream::kLongestWindow));
+  std::vector<double> times(15);
+  for (double& time : times) time = time_once([&] { (void)animator.animate(request); });
+  return {{"window_ms", median(times)},
+          {"frames_per_second", 1000 * stream::kLongestWindow / median(times)}};
+}
+
+}  // namespace
 
 Figures rasteriser(int size) {
   const auto avatar = head::read_avatar(find_resource("default") / kModelAvatar);
@@ -56,8 +69,8 @@ Figures paper_motion(int threads, Precision precision) {
   const ModelConfig paper;
   const speech::HubertConfig base;
   const motion::Coding coding(head::find_layout("flame"), {});
-  auto weights =
-      nn::Weights::random(0, precision == Precision::fp32 ? at::kFloat : nn::fastest_precision());
+  auto weights = nn::Weights::random(
+      0, precision == Precision::fp32 ? nn::Placement{} : nn::fastest_on(at::kCPU));
   const motion::Ports ports{coding.size(), std::ssize(paper.encoder.layers), base.width};
   const stream::Animator animator(
       {.encoder = std::make_unique<speech::Hubert>(base, weights, paper.encoder.layers),
@@ -66,13 +79,12 @@ Figures paper_motion(int threads, Precision precision) {
        .history_frames = paper.motion.history_frames(),
        .shape_values = paper.motion.shape_values,
        .threads = threads});
-  stream::Scheduler scheduler;
-  scheduler.speak(Random{0}.normals(stream::kLongestWindow * kFrameSamples));
-  const auto request = animator.at_rest(scheduler.next(stream::kLongestWindow));
-  std::vector<double> times(15);
-  for (double& time : times) time = time_once([&] { (void)animator.animate(request); });
-  return {{"window_ms", median(times)},
-          {"frames_per_second", 1000 * stream::kLongestWindow / median(times)}};
+  return window_speed(animator);
+}
+
+Figures model_motion(const EngineOptions& options) {
+  return window_speed(
+      stream::Animator(load_stages(open_model(options.model), options, options.threads)));
 }
 
 Figures machine() {
@@ -80,7 +92,7 @@ Figures machine() {
   return {{"device", "cpu"},
           {"cores", available_cores()},
           {"vectors", hwy::TargetName(targets & -targets)},  // The lowest bit is the best.
-          {"precision", nn::fastest_precision() == at::kFloat ? "fp32" : "bf16"},
+          {"precision", nn::fastest_on(at::kCPU).precision == at::kFloat ? "fp32" : "bf16"},
           {"libtorch", TORCH_VERSION}};
 }
 

@@ -36,13 +36,23 @@ struct GestureConfig {
 };
 EMBODIEDHEAD_SETTINGS(GestureConfig, talkers, listeners, meetings)
 
+/// A folder in DualTalk's form, which is read and encoded as training goes.
+struct ConversationsConfig {
+  std::string folder;
+  double held_out_share = 0.02;  ///< Of the source videos, for validation.
+  std::int64_t hop = 50;         ///< Windows start at multiples of this many frames.
+};
+EMBODIEDHEAD_SETTINGS(ConversationsConfig, folder, held_out_share, hop)
+
+/// It has either corpora or conversations.
 struct DataConfig {
   std::vector<CorpusConfig> corpora;
+  ConversationsConfig conversations;
   std::vector<WindowShare> windows{{}};
   bool augment = true;
   GestureConfig gestures;
 };
-EMBODIEDHEAD_SETTINGS(DataConfig, corpora, windows, augment, gestures)
+EMBODIEDHEAD_SETTINGS(DataConfig, corpora, conversations, windows, augment, gestures)
 
 struct Folders {
   std::filesystem::path data;      ///< Recordings. Only read.

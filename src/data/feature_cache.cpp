@@ -1,9 +1,8 @@
 #include "data/feature_cache.hpp"
 
-#include <deque>
-
 #include "api/sha256.hpp"
 #include "base/files.hpp"
+#include "base/progress.hpp"
 #include "base/workers.hpp"
 #include "data/take_sound.hpp"
 #include "nn/runtime.hpp"
@@ -48,20 +47,12 @@ void build(const fs::path& path, const std::vector<Take>& takes,
            const ProgressCallback& progress) {
   fs::create_directories(path.parent_path());
   PendingFile file(path);
-  Workers workers(threads);
-  std::deque<std::future<Tensor>> running;
-  auto next = takes.begin();
-  for (std::int64_t done = 0; done < std::ssize(takes); ++done) {
-    for (; next != takes.end() && std::ssize(running) < 2L * threads; ++next) {
-      running.push_back(workers.submit([&, next] { return encode_take(*next, encoder, margins); }));
-    }
-    const Tensor features = running.front().get();
-    running.pop_front();
-    file.write({static_cast<const char*>(features.const_data_ptr()), features.nbytes()});
-    if (progress && !progress({"Caching speech features", done, std::ssize(takes)})) {
-      fail(ErrorKind::cancelled, "caching was cancelled");
-    }
-  }
+  in_order(
+      takes.size(), threads, [&](std::size_t i) { return encode_take(takes[i], encoder, margins); },
+      [&](int64_t done, const Tensor& features) {
+        file.write({static_cast<const char*>(features.const_data_ptr()), features.nbytes()});
+        report(progress, {"Caching speech features", done, std::ssize(takes)});
+      });
   file.commit();
 }
 
@@ -72,7 +63,7 @@ std::vector<CachedWindow> cache_features(const std::vector<Take>& takes,
                                          const fs::path& encoder_folder,
                                          const fs::path& cache_folder, int threads,
                                          const ProgressCallback& progress) {
-  const auto encoder = speech::load_hubert(encoder_folder, config.layers, nn::fastest_precision());
+  const auto encoder = speech::load_hubert(encoder_folder, config.layers, nn::fastest_on(at::kCPU));
   const auto path = cache_folder / std::format("features-{}.bf16", fingerprint(takes, config));
   if (!fs::exists(path)) build(path, takes, *encoder, config.margins(), threads, progress);
 

@@ -133,10 +133,11 @@ Track nod_thresholds(const std::vector<Phone>& phones, const Track& labels) {
 
 }  // namespace
 
-Performance as_recorded(const Take& take, const head::Layout& layout, Random& random) {
-  const Index frames = take.motion.cols();
+Track head_magnitude(const Track& motion, const head::Layout& layout) {
+  const Index frames = motion.cols();
   const auto part = [&](const char* group, Index frame) -> Eigen::Vector3f {
-    return take.motion.col(frame).segment<3>(layout.start(group));
+    if (!layout.has(group)) return Eigen::Vector3f::Zero();
+    return motion.col(frame).segment<3>(layout.start(group));
   };
   const auto turn = [&](Index frame) {
     const Eigen::Vector3f axis = part("rotation", frame);
@@ -147,7 +148,12 @@ Performance as_recorded(const Take& take, const head::Layout& layout, Random& ra
     magnitude(0, i) = turn(i).angularDistance(turn(i - 1)) / kFullTurn;
     magnitude(1, i) = (part("translation", i) - part("translation", i - 1)).norm() / kFullShift;
   }
-  return {take.motion, white_noise(take.motion, random), Track::Ones(1, frames), magnitude};
+  return magnitude;
+}
+
+Performance as_recorded(const Take& take, const head::Layout& layout, Random& random) {
+  return {take.motion, white_noise(take.motion, random), Track::Ones(1, take.motion.cols()),
+          head_magnitude(take.motion, layout)};
 }
 
 Performance improvise(const Take& take, const GestureBank& bank, Random& random) {

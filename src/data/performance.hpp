@@ -14,6 +14,9 @@ struct Performance {
   Track magnitude;  ///< Two rows: rotation and translation.
 };
 
+/// Two rows: how far the head has turned and moved since the frame before, where 1 is a lot.
+Track head_magnitude(const Track& motion, const head::Layout& layout);
+
 /// A take whose motion was all tracked, labelled as speaking.
 Performance as_recorded(const Take& take, const head::Layout& layout, Random& random);
 

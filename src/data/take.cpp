@@ -7,8 +7,6 @@
 #include "base/clock.hpp"
 #include "base/fail.hpp"
 #include "base/files.hpp"
-#include "base/random.hpp"
-#include "stream/scheduler.hpp"
 
 namespace embodiedhead::data {
 namespace {
@@ -80,18 +78,9 @@ void append(Take& take, const Recording& recording, const head::Layout& layout, 
 }
 
 void cut_into_windows(Take& take, const std::vector<WindowShare>& shares, Random& random) {
-  const auto rate = [](const WindowShare& w) { return w.share / static_cast<float>(w.frames); };
-  float total = 0;
-  for (const auto& window : shares) total += rate(window);
   std::int64_t frames = 0;
-  while (frames < take.motion.cols()) {
-    float draw = random.uniform(0, total);
-    const auto chosen = std::find_if(shares.begin(), shares.end() - 1, [&](const auto& window) {
-      return (draw -= rate(window)) < 0;
-    });
-    take.windows.push_back(chosen->frames);
-    frames += chosen->frames;
-  }
+  while (frames < take.motion.cols())
+    frames += take.windows.emplace_back(draw_window(shares, random));
   const auto known = take.motion.cols();
   take.motion.conservativeResize(Eigen::NoChange, frames);
   take.motion.rightCols(frames - known).colwise() = take.motion.col(known - 1).eval();
@@ -106,14 +95,18 @@ void shape_lips(Take& take, bool tracked) {
 
 }  // namespace
 
+std::int64_t draw_window(const std::vector<WindowShare>& shares, Random& random) {
+  const auto rate = [](const WindowShare& w) { return w.share / static_cast<float>(w.frames); };
+  float total = 0;
+  for (const auto& window : shares) total += rate(window);
+  float draw = random.uniform(0, total);
+  return std::find_if(shares.begin(), shares.end() - 1,
+                      [&](const auto& window) { return (draw -= rate(window)) < 0; })
+      ->frames;
+}
+
 std::vector<Take> plan_takes(const DataConfig& config, const Folders& folders,
                              const head::Layout& layout) {
-  const auto usable = [](const WindowShare& window) {
-    return window.frames >= 2 && window.frames <= stream::kLongestWindow && window.share > 0;
-  };
-  require(!config.windows.empty() && std::ranges::all_of(config.windows, usable),
-          "each window needs 2 to {} frames and a positive share", stream::kLongestWindow);
-
   std::vector<Take> takes;
   Random random{0};
   for (const CorpusConfig& corpus : config.corpora) {

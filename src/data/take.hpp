@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/random.hpp"
 #include "data/config.hpp"
 #include "data/lips.hpp"
 #include "data/track.hpp"
@@ -28,6 +29,9 @@ struct Take {
   bool augmented = false;
   bool held_out = false;
 };
+
+/// A window's length.
+std::int64_t draw_window(const std::vector<WindowShare>& shares, Random& random);
 
 /// Lays out every take. It reads the targets but no sound, and always gives the same result.
 std::vector<Take> plan_takes(const DataConfig& config, const Folders& folders,

@@ -4,13 +4,21 @@
 #include <cmath>
 
 #include "base/curves.hpp"
-#include "head/motion_csv.hpp"
+#include "data/motion_file.hpp"
 
 namespace embodiedhead::data {
 
 Track read_track(const std::filesystem::path& path, const head::Layout& layout) {
-  const auto values = head::read_motion_csv(path, layout);
-  return Track::Map(values.data(), layout.size(), std::ssize(values) / layout.size());
+  return to_track(read_motion(path).in(layout));
+}
+
+Track to_track(const Tensor& frames) {
+  const Tensor dense = frames.to(at::kFloat).contiguous();
+  return Track::Map(elements(dense).data(), dense.size(1), dense.size(0));
+}
+
+Tensor frames_of(const Track& track) {
+  return to_tensor(std::span(track.data(), track.size())).view({track.cols(), track.rows()});
 }
 
 Eigen::ArrayXf at_frame(const Track& track, double frame) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "head/layout.hpp"
+#include "nn/tensor.hpp"
 
 namespace embodiedhead::data {
 
@@ -12,6 +13,10 @@ namespace embodiedhead::data {
 using Track = Eigen::ArrayXXf;
 
 Track read_track(const std::filesystem::path& path, const head::Layout& layout);
+
+/// From and to [frames, values].
+Track to_track(const Tensor& frames);
+Tensor frames_of(const Track& track);
 
 /// The track at a fractional frame. It holds still beyond its ends.
 Eigen::ArrayXf at_frame(const Track& track, double frame);

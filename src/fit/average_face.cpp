@@ -84,7 +84,7 @@ Layer trimmed_mean(const std::vector<Layer>& layers) {
   const auto trimmed = std::ssize(layers) / 6;
   Layer mean(layers.front().size());
   std::vector<cv::Vec4f> values(layers.size());
-  for (int i = 0; i < static_cast<int>(mean.total()); ++i) {
+  for (int i = 0; std::cmp_less(i, mean.total()); ++i) {
     std::ranges::transform(layers, values.begin(), [i](const Layer& layer) { return layer[0][i]; });
     for (int channel = 0; channel < 4; ++channel) {
       std::ranges::sort(values, {}, [channel](const cv::Vec4f& value) { return value[channel]; });

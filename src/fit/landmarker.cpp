@@ -48,7 +48,7 @@ std::optional<Crop> Landmarker::detect(const cv::Mat3b& rgb) {
   const auto outputs = detector_.run(rgb, whole);
   const float scale = whole.side / static_cast<float>(detector_.size());
   std::optional<Crop> largest;
-  for (int i = 0; i < static_cast<int>(outputs[0].total()); ++i) {
+  for (int i = 0; std::cmp_less(i, outputs[0].total()); ++i) {
     if (outputs[0].ptr<float>()[i] < 0) continue;
     const auto* box = outputs[1].ptr<float>(0, i);  // Centre, size, then the two eyes.
     const Crop face{.centre = whole.centre + (anchor(i) - cv::Point2f(0.5, 0.5)) * whole.side +

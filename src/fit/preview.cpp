@@ -27,7 +27,7 @@ cv::Mat3b preview(const std::shared_ptr<const head::Avatar>& avatar, int size) {
       {{headYaw, -0.2}, {headPitch, -0.06}, {jawOpen, 0.25}},
       {{headYaw, 0.2}, {headPitch, 0.1}, {headRoll, 0.06}}};
   constexpr int kAcross = 4;
-  head::Renderer renderer(avatar, size);
+  head::AvatarRenderer renderer(avatar, size);
   Workers no_workers(0);
   cv::Mat3b sheet(2 * size, kAcross * size);
   cv::Mat3b picture(size, size);

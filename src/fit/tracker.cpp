@@ -36,33 +36,6 @@ Landmarks facing_front(const Landmarks& points) {
          across.norm();
 }
 
-/// The median shape of the third of the frames whose lips are closest, with the lips then shut.
-Face resting_face(std::span<const Footage> videos) {
-  std::vector<const Landmarks*> seen;
-  for (const auto& video : videos) {
-    for (const auto& frame : video) {
-      if (frame) seen.push_back(&*frame);
-    }
-  }
-  require(!seen.empty(), "no face to track");
-  std::ranges::stable_sort(seen, {}, [](const Landmarks* p) {
-    return (p->col(mark::kUpperLip) - p->col(mark::kLowerLip)).head<2>().norm() /
-           (p->col(mark::kLeftEyeCorner) - p->col(mark::kRightEyeCorner)).norm();
-  });
-  const auto third = (std::ssize(seen) + 2) / 3;
-  const auto count = std::min<Eigen::Index>(third, 1001);
-  const Landmarks guide = facing_front(y_up(*seen[third / 2]));
-  Eigen::MatrixXf samples(count, guide.size());
-  for (Eigen::Index i = 0; i < count; ++i) {
-    const Landmarks points = y_up(*seen[i * third / count]);
-    samples.row(i) = (skull_alignment(points, guide) * points).reshaped();
-  }
-  for (auto values : samples.colwise()) {
-    std::nth_element(values.begin(), values.begin() + count / 2, values.end());
-  }
-  return with_lips_shut(Face(facing_front(samples.row(count / 2).reshaped(3, mark::kPoints))));
-}
-
 /// How much each coordinate counts. Depth is a guess, and the edges of lips and lids matter most.
 Landmarks trust() {
   Landmarks weights = Vector3f(1, 1, 0.05).replicate(1, mark::kPoints);
@@ -93,15 +66,46 @@ Eigen::VectorXf prior() {
 
 }  // namespace
 
-Tracker::Tracker(std::span<const Footage> videos) : rest_(resting_face(videos)) {
+Face resting_face(std::span<const Footage> videos) {
+  std::vector<const Landmarks*> seen;
+  for (const auto& video : videos) {
+    for (const auto& frame : video) {
+      if (frame) seen.push_back(&*frame);
+    }
+  }
+  require(!seen.empty(), "no face to track");
+  std::ranges::stable_sort(seen, {}, [](const Landmarks* p) {
+    return (p->col(mark::kUpperLip) - p->col(mark::kLowerLip)).head<2>().norm() /
+           (p->col(mark::kLeftEyeCorner) - p->col(mark::kRightEyeCorner)).norm();
+  });
+  const auto third = (std::ssize(seen) + 2) / 3;
+  const auto count = std::min<Eigen::Index>(third, 1001);
+  const Landmarks guide = facing_front(y_up(*seen[third / 2]));
+  Eigen::MatrixXf samples(count, guide.size());
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const Landmarks points = y_up(*seen[i * third / count]);
+    samples.row(i) = (skull_alignment(points, guide) * points).reshaped();
+  }
+  for (auto values : samples.colwise()) {
+    std::nth_element(values.begin(), values.begin() + count / 2, values.end());
+  }
+  return with_lips_shut(Face(facing_front(samples.row(count / 2).reshaped(3, mark::kPoints))));
+}
+
+Eigen::MatrixXf landmark_shapes(const Face& rest) {
   Eigen::MatrixXf shapes = Eigen::MatrixXf::Zero(Eigen::Index{3} * mark::kPoints, kWeights);
   for (Eigen::Index i = 0; i < mark::kFacePoints; ++i) {
     shapes.middleRows<3>(3 * i) =
-        skin_offsets(rest_, rest_.points.col(i).head<2>(), rest_.band_of(static_cast<int>(i)));
+        skin_offsets(rest, rest.points.col(i).head<2>(), rest.band_of(static_cast<int>(i)));
   }
   for (const int side : {0, 1}) {
     shapes.middleRows<3>(Eigen::Index{3} * mark::kEyes.at(side).iris) = iris_offsets(side);
   }
+  return shapes;
+}
+
+Tracker::Tracker(std::span<const Footage> videos) : rest_(resting_face(videos)) {
+  Eigen::MatrixXf shapes = landmark_shapes(rest_);
   // Solving for "jaw down, lips shut" in place of mouthClose means that the lips can never cross.
   shapes.col(mouthClose) += shapes.col(jawOpen);
   projection_ = shapes.transpose() * trust().reshaped().asDiagonal();

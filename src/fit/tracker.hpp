@@ -12,6 +12,12 @@ namespace embodiedhead::fit {
 /// The landmarks of each frame of a video, in pixels; none where no face was found.
 using Footage = std::vector<std::optional<Landmarks>>;
 
+/// The median shape of the third of the frames whose lips are closest, with the lips then shut.
+Face resting_face(std::span<const Footage> videos);
+
+/// [3 * points, weights]: how each ARKit weight moves each landmark.
+Eigen::MatrixXf landmark_shapes(const Face& rest);
+
 /// Fits the rig to one person's landmarks.
 class Tracker {
  public:

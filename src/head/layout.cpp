@@ -38,6 +38,11 @@ Layout flame_layout() {
           [](std::span<float>) {}};
 }
 
+Layout dualtalk_layout() {
+  return {"dualtalk", numbered_values({{"expression", 50}, {"jaw", 3}, {"rotation", 3}}),
+          [](std::span<float>) {}};
+}
+
 int position(const Layout& layout, std::string_view word, std::string Layout::Value::* member) {
   const auto found = std::ranges::find(layout.values, word, member);
   require(found != layout.values.end(), R"(the {} layout has no "{}")", layout.name, word);
@@ -48,12 +53,21 @@ int position(const Layout& layout, std::string_view word, std::string Layout::Va
 
 int Layout::index(std::string_view value) const { return position(*this, value, &Value::name); }
 
+bool Layout::has(std::string_view group) const {
+  return std::ranges::find(values, group, &Value::group) != values.end();
+}
+
 int Layout::start(std::string_view group) const { return position(*this, group, &Value::group); }
 
+std::span<const Layout> layouts() {
+  static const std::array all{arkit_layout(), flame_layout(), dualtalk_layout()};
+  return all;
+}
+
 const Layout& find_layout(std::string_view name) {
-  static const std::array layouts{arkit_layout(), flame_layout()};
-  const auto* found = std::ranges::find(layouts, name, &Layout::name);
-  require(found != layouts.end(), R"(unknown motion layout "{}"; use "arkit" or "flame")", name);
+  const auto found = std::ranges::find(layouts(), name, &Layout::name);
+  require(found != layouts().end(), R"(unknown motion layout "{}"; use arkit, flame or dualtalk)",
+          name);
   return *found;
 }
 

@@ -11,7 +11,7 @@ namespace embodiedhead::head {
 struct Layout {
   struct Value {
     std::string name;
-    std::string group;  ///< Every layout has the groups "rotation" and "translation".
+    std::string group;  ///< Every layout has the group "rotation".
   };
 
   std::string name;
@@ -21,11 +21,15 @@ struct Layout {
   [[nodiscard]] int size() const { return static_cast<int>(values.size()); }
   /// Throws if there is no such value.
   [[nodiscard]] int index(std::string_view value) const;
+  [[nodiscard]] bool has(std::string_view group) const;
+  [[nodiscard]] bool is_flame() const { return has("expression"); }
   /// The index of a group's first value.
   [[nodiscard]] int start(std::string_view group) const;
 };
 
-/// "arkit" is the shipped layout, and "flame" the paper's.
+/// "arkit" is the shipped layout, "flame" the paper's 115 values, and "dualtalk" that data
+/// set's 56.
+std::span<const Layout> layouts();
 const Layout& find_layout(std::string_view name);
 
 }  // namespace embodiedhead::head

@@ -1,5 +1,6 @@
 #include "head/motion_csv.hpp"
 
+#include <algorithm>
 #include <iterator>
 
 #include "base/clock.hpp"
@@ -21,9 +22,12 @@ void MotionCsvWriter::write(std::span<const float> frame) {
   file_.write(line + "\n");
 }
 
-std::vector<float> read_motion_csv(const std::filesystem::path& path, const Layout& layout) {
+MotionTable read_motion_csv(const std::filesystem::path& path) {
   const auto rows = read_table(path);
   if (rows.size() < 2) bad_file(path, "holds no motion");
+  const auto has = [&](const char* name) { return std::ranges::count(rows[0].fields, name) > 0; };
+  const char* flame_layout = has("translation0") ? "flame" : "dualtalk";
+  const Layout& layout = find_layout(has("expression0") ? flame_layout : "arkit");
   std::vector<std::size_t> columns;
   columns.reserve(layout.values.size());
   for (const auto& value : layout.values) columns.push_back(rows[0].column(value.name));
@@ -31,7 +35,7 @@ std::vector<float> read_motion_csv(const std::filesystem::path& path, const Layo
   for (const Row& row : std::span(rows).subspan(1)) {
     for (const auto column : columns) motion.push_back(static_cast<float>(row.number(column)));
   }
-  return motion;
+  return {&layout, motion};
 }
 
 }  // namespace embodiedhead::head

@@ -22,7 +22,12 @@ class MotionCsvWriter {
   std::int64_t frames_ = 0;
 };
 
-/// Frame after frame of the layout's values. Columns are found by name.
-std::vector<float> read_motion_csv(const std::filesystem::path& path, const Layout& layout);
+struct MotionTable {
+  const Layout* layout;
+  std::vector<float> values;  ///< Frame after frame.
+};
+
+/// Columns are found by name, and they decide the layout.
+MotionTable read_motion_csv(const std::filesystem::path& path);
 
 }  // namespace embodiedhead::head

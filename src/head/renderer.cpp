@@ -10,13 +10,18 @@ Tensor camera_vertices(const Avatar& avatar, std::span<const float> motion) {
   return avatar.view.to_camera(avatar.rig.pose(to_tensor(motion).unsqueeze(0))[0]);
 }
 
-Renderer::Renderer(std::shared_ptr<const Avatar> avatar, int size)
+AvatarRenderer::AvatarRenderer(std::shared_ptr<const Avatar> avatar, int size)
     : avatar_(std::move(avatar)), rasteriser_(avatar_->gaussians, avatar_->view.camera(size)) {}
 
-void Renderer::draw(std::span<const float> motion, const splat::Picture& picture,
-                    Workers& workers) {
+void AvatarRenderer::draw(std::span<const float> motion, const splat::Picture& picture,
+                          Workers& workers) {
   const Tensor vertices = camera_vertices(*avatar_, motion);
   rasteriser_.draw(elements(vertices), picture, workers);
+}
+
+Appearance appearance_of(const std::shared_ptr<const Avatar>& avatar) {
+  return {avatar->layout,
+          [avatar](int size) { return std::make_unique<AvatarRenderer>(avatar, size); }};
 }
 
 }  // namespace embodiedhead::head

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "head/avatar.hpp"
@@ -7,17 +8,37 @@
 
 namespace embodiedhead::head {
 
-/// The third stage: motion to pixels. One thread at a time may use it.
+/// The third stage: motion to pixels, at one size. One thread at a time may use it.
 class Renderer {
  public:
-  Renderer(std::shared_ptr<const Avatar> avatar, int size);
+  Renderer() = default;
+  Renderer(const Renderer&) = delete;
+  Renderer& operator=(const Renderer&) = delete;
+  virtual ~Renderer() = default;
 
-  void draw(std::span<const float> motion, const splat::Picture& picture, Workers& workers);
+  virtual void draw(std::span<const float> motion, const splat::Picture& picture,
+                    Workers& workers) = 0;
+};
+
+class AvatarRenderer final : public Renderer {
+ public:
+  AvatarRenderer(std::shared_ptr<const Avatar> avatar, int size);
+
+  void draw(std::span<const float> motion, const splat::Picture& picture,
+            Workers& workers) override;
 
  private:
   std::shared_ptr<const Avatar> avatar_;
   splat::Rasteriser rasteriser_;
 };
+
+/// A face, however it is drawn.
+struct Appearance {
+  const Layout* layout = nullptr;
+  std::function<std::unique_ptr<Renderer>(int size)> renderer;
+};
+
+Appearance appearance_of(const std::shared_ptr<const Avatar>& avatar);
 
 /// The avatar's vertices for one frame of motion, [3, vertices] in the camera's space.
 Tensor camera_vertices(const Avatar& avatar, std::span<const float> motion);

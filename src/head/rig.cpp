@@ -15,11 +15,18 @@ Tensor rodrigues(const Tensor& axis_angles) {
 
 Tensor Rig::pose(const Tensor& motion) const {
   const int64_t batch = motion.size(0);
-  const Tensor shaped =
-      at::addmm(rest.flatten(), motion.slice(1, 0, shapes.size(0)), shapes.flatten(1))
-          .view({batch, 3, -1});
+  const Tensor weights = motion.slice(1, 0, shapes.size(0));
   const Tensor turns = rodrigues(motion.mm(rotations.flatten(1)).view({batch, -1, 3}));
-  const Tensor pivots = joints.unsqueeze(2);
+  Tensor shaped = at::addmm(rest.flatten(), weights, shapes.flatten(1));
+  if (correctives.defined()) {
+    const Tensor bends = turns.slice(1, 1) - at::eye(3, turns.options());
+    shaped = at::addmm(shaped, bends.flatten(1), correctives.flatten(1));
+  }
+  shaped = shaped.view({batch, 3, -1});
+  Tensor pivots = joints.unsqueeze(2);
+  if (joint_shapes.defined()) {
+    pivots = pivots + weights.mm(joint_shapes.flatten(1)).view({batch, -1, 3, 1});
+  }
   const Tensor shifts =
       motion.mm(translations.flatten(1)).view({batch, -1, 3, 1}) + pivots - turns.matmul(pivots);
 
@@ -34,6 +41,14 @@ Tensor Rig::pose(const Tensor& motion) const {
     posed.addcmul_(shift[joint].baddbmm(turn[joint], shaped), skin[joint]);
   }
   return posed;
+}
+
+Rig Rig::only(const Tensor& vertices) const {
+  Rig part = *this;
+  for (Tensor* tensor : {&part.rest, &part.shapes, &part.skin, &part.correctives}) {
+    if (tensor->defined()) *tensor = tensor->index_select(-1, vertices);
+  }
+  return part;
 }
 
 }  // namespace embodiedhead::head

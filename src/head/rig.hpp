@@ -16,8 +16,15 @@ struct Rig {
   Tensor translations;  ///< [values, joints, 3]
   std::vector<int64_t> parents;  ///< -1 for a root. Parents come before their children.
 
+  // Either of these may be undefined.
+  Tensor joint_shapes;  ///< [shapes, joints, 3]: how the shapes move the joints
+  /// [9 * (joints - 1), 3, vertices], weighted by R - I of each joint after the first
+  Tensor correctives;
+
   /// `motion` [batch, values] to vertices [batch, 3, vertices].
   [[nodiscard]] Tensor pose(const Tensor& motion) const;
+  /// The same rig, with only these vertices.
+  [[nodiscard]] Rig only(const Tensor& vertices) const;
 };
 
 /// Axis-angle vectors [..., 3] to rotation matrices [..., 3, 3].

@@ -89,11 +89,16 @@ std::vector<float> RecordedTalk::feed(Conversation& conversation) {
       utterance_->push(ahead_[pushed_ - frame_].voice);
     if (pushed_ < read || ended_) utterance_.reset();
   }
-  Slice slice = std::move(ahead_.front());
+  conversation.listen(ahead_.front().user);
+  return next_sound();
+}
+
+std::vector<float> RecordedTalk::next_sound() {
+  if (ahead_.empty() && (ended_ || !read_slice())) return {};
+  auto track = std::move(ahead_.front().track);
   ahead_.pop_front();
   ++frame_;
-  conversation.listen(slice.user);
-  return std::move(slice.track);
+  return track;
 }
 
 }  // namespace embodiedhead::media

@@ -32,6 +32,8 @@ class RecordedTalk {
   /// Pushes what the next frame needs, and returns that frame's sound track: both voices,
   /// interleaved. It is empty once the files have ended.
   std::vector<float> feed(Conversation& conversation);
+  /// Only the sound track, for frames that need no conversation.
+  std::vector<float> next_sound();
 
  private:
   struct Slice {

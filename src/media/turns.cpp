@@ -15,9 +15,18 @@ namespace {
 constexpr std::ptrdiff_t kLeadFrames = 3;     // The lips open before the sound,
 constexpr std::ptrdiff_t kTrailFrames = 5;    // and shut after it.
 constexpr std::ptrdiff_t kLongestPause = 15;  // Within one turn.
+constexpr float kLeak = 0.25F;                // -12 dB
 constexpr float kQuietestVoice = 3e-4F;       // -70 dB
 
 }  // namespace
+
+float level_of(std::span<const float> samples) {
+  const auto count = static_cast<float>(samples.size());
+  const float mean = std::reduce(samples.begin(), samples.end()) / count;
+  float squares = 0;
+  for (const float sample : samples) squares += (sample - mean) * (sample - mean);
+  return std::sqrt(squares / count);
+}
 
 std::vector<float> frame_levels(const std::filesystem::path& path) {
   SoundReader reader(path);
@@ -28,15 +37,11 @@ std::vector<float> frame_levels(const std::filesystem::path& path) {
     const auto samples = downmix(
         reader.read(first_sample(frame + 1, reader.rate()) - first_sample(frame, reader.rate())));
     if (samples.empty()) return levels;
-    const auto count = static_cast<float>(samples.size());
-    const float mean = std::reduce(samples.begin(), samples.end()) / count;
-    float squares = 0;
-    for (const float sample : samples) squares += (sample - mean) * (sample - mean);
-    levels.push_back(std::sqrt(squares / count));
+    levels.push_back(level_of(samples));
   }
 }
 
-Turns turns_from_levels(std::span<const float> levels) {
+Turns turns_from_levels(std::span<const float> levels, std::span<const float> partner) {
   const auto frames = std::ssize(levels);
   if (frames == 0) return {};
   std::vector<float> sorted(levels.begin(), levels.end());
@@ -49,7 +54,8 @@ Turns turns_from_levels(std::span<const float> levels) {
   Turns turns(frames);
   std::ptrdiff_t last_voice = -kLongestPause - 2;
   for (std::ptrdiff_t frame = 0; frame < frames; ++frame) {
-    if (levels[frame] < threshold) continue;
+    const bool leaked = !partner.empty() && levels[frame] < kLeak * partner[frame];
+    if (levels[frame] < threshold || leaked) continue;
     const auto from = frame - last_voice <= kLongestPause + 1 ? last_voice : frame - kLeadFrames;
     std::fill(turns.begin() + std::max<std::ptrdiff_t>(from, 0),
               turns.begin() + std::min(frame + kTrailFrames + 1, frames), true);

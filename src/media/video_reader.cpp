@@ -9,7 +9,6 @@ extern "C" {
 #include <optional>
 
 #include "base/clock.hpp"
-#include "media/decoder.hpp"
 
 namespace embodiedhead::media {
 namespace {
@@ -26,41 +25,50 @@ std::optional<cv::RotateFlags> upright_turn(const AVCodecParameters& codec) {
 
 }  // namespace
 
-void for_each_picture(const std::filesystem::path& path,
-                      const std::function<void(const cv::Mat3b&)>& visit) {
-  Decoder decoder(path, AVMEDIA_TYPE_VIDEO);
-  const auto turn = upright_turn(*decoder.stream().codecpar);
-  const double frames_per_tick = av_q2d(decoder.stream().time_base) * kFrameRate;
-  const auto scaler = own(sws_alloc_context());
-  const auto rgb = own(av_frame_alloc());
-  cv::Mat3b picture;
-  std::optional<int64_t> first_tick;
-  double shown = 0;
-  double end = 0;
-  // A picture serves the instants nearer to its own time than to the next picture's.
-  const auto show_until = [&](double time) {
-    for (; shown < time; ++shown) visit(picture);
-  };
-  double previous = 0;
-  while (const AVFrame* frame = decoder.next()) {
-    const bool timed = frame->best_effort_timestamp != AV_NOPTS_VALUE;
-    if (!first_tick) first_tick = frame->best_effort_timestamp;
-    const double time =
-        timed ? static_cast<double>(frame->best_effort_timestamp - *first_tick) * frames_per_tick
-              : end;
-    if (!picture.empty()) show_until((previous + time) / 2);
-    previous = time;
-    end = time + (frame->duration > 0 ? static_cast<double>(frame->duration) * frames_per_tick : 1);
+VideoReader::VideoReader(const std::filesystem::path& path)
+    : decoder_(path, AVMEDIA_TYPE_VIDEO), turn_(upright_turn(*decoder_.stream().codecpar)) {
+  decode_ahead();
+}
 
-    av_frame_unref(rgb.get());
-    rgb->format = AV_PIX_FMT_RGB24;
-    rgb->width = frame->width;
-    rgb->height = frame->height;
-    decoder.check(sws_scale_frame(scaler.get(), rgb.get(), frame));
-    cv::Mat(rgb->height, rgb->width, CV_8UC3, rgb->data[0], rgb->linesize[0]).copyTo(picture);
-    if (turn) cv::rotate(picture.clone(), picture, *turn);
+void VideoReader::decode_ahead() {
+  upcoming_ = decoder_.next();
+  if (upcoming_ == nullptr) return;
+  const auto in_frames = [&](std::int64_t ticks) {
+    return static_cast<double>(ticks) * av_q2d(decoder_.stream().time_base) * kFrameRate;
+  };
+  const std::int64_t tick = upcoming_->best_effort_timestamp;
+  if (tick == AV_NOPTS_VALUE) {
+    upcoming_start_ = upcoming_end_;
+  } else {
+    if (!first_tick_) first_tick_ = tick;
+    upcoming_start_ = in_frames(tick - *first_tick_);
   }
-  if (!picture.empty()) show_until(std::max(1.0, end - 0.5));
+  upcoming_end_ = upcoming_start_ + (upcoming_->duration > 0 ? in_frames(upcoming_->duration) : 1);
+}
+
+void VideoReader::show_upcoming() {
+  av_frame_unref(rgb_.get());
+  rgb_->format = AV_PIX_FMT_RGB24;
+  rgb_->width = upcoming_->width;
+  rgb_->height = upcoming_->height;
+  decoder_.check(sws_scale_frame(scaler_.get(), rgb_.get(), upcoming_));
+  cv::Mat(rgb_->height, rgb_->width, CV_8UC3, rgb_->data[0], rgb_->linesize[0]).copyTo(picture_);
+  if (turn_) cv::rotate(picture_.clone(), picture_, *turn_);
+
+  // A picture serves the instants nearer to its own time than to the next picture's.
+  const double start = upcoming_start_;
+  decode_ahead();
+  show_until_ =
+      upcoming_ != nullptr ? (start + upcoming_start_) / 2 : std::max(1.0, upcoming_end_ - 0.5);
+}
+
+const cv::Mat3b* VideoReader::next() {
+  while (static_cast<double>(shown_) >= show_until_) {
+    if (upcoming_ == nullptr) return nullptr;
+    show_upcoming();
+  }
+  ++shown_;
+  return &picture_;
 }
 
 }  // namespace embodiedhead::media

@@ -3,13 +3,36 @@
 #include <opencv2/core.hpp>
 
 #include <filesystem>
-#include <functional>
+#include <optional>
+
+#include "media/decoder.hpp"
 
 namespace embodiedhead::media {
 
-/// Calls `visit` with the upright RGB picture on show at each 25th of a second, whatever the
-/// file's own frame rate.
-void for_each_picture(const std::filesystem::path& path,
-                      const std::function<void(const cv::Mat3b&)>& visit);
+/// Gives the upright RGB picture on show at each 25th of a second, whatever the file's own rate.
+class VideoReader {
+ public:
+  explicit VideoReader(const std::filesystem::path& path);
+
+  /// Valid until the next call, or null at the end.
+  const cv::Mat3b* next();
+
+ private:
+  void decode_ahead();
+  void show_upcoming();
+
+  Decoder decoder_;
+  std::optional<cv::RotateFlags> turn_;
+  Owned<SwsContext> scaler_ = own(sws_alloc_context());
+  Owned<AVFrame> rgb_ = own(av_frame_alloc());
+  cv::Mat3b picture_;
+  const AVFrame* upcoming_ = nullptr;
+  std::optional<std::int64_t> first_tick_;
+  // Times, in our frames.
+  double upcoming_start_ = 0;
+  double upcoming_end_ = 0;
+  double show_until_ = 0;
+  std::int64_t shown_ = 0;
+};
 
 }  // namespace embodiedhead::media

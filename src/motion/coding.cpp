@@ -4,10 +4,15 @@
 
 namespace embodiedhead::motion {
 
-Coding::Coding(const head::Layout& layout, std::vector<Code> codes)
+Coding::Coding(const head::Layout& layout, std::vector<Code> codes,
+               const std::map<std::string, float>& scales)
     : layout_(&layout), codes_(std::move(codes)) {
+  require(codes_.empty() || scales.empty(), "give either codes or scales, not both");
+  for (const auto& [group, scale] : scales) (void)layout.start(group);  // Throws at an unknown one.
   if (codes_.empty()) {
-    for (const auto& value : layout.values) codes_.push_back({.values = {value.name}});
+    for (const auto& [name, group] : layout.values) {
+      codes_.push_back({.values = {name}, .scale = scales.contains(group) ? scales.at(group) : 1});
+    }
   }
   for (const Code& code : codes_) {
     require(!code.values.empty() && code.scale > 0 && code.carry >= 0 && code.carry < 1,

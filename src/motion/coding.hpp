@@ -11,7 +11,8 @@ namespace embodiedhead::motion {
 /// Converts between a layout's values and the codes that the network samples.
 class Coding {
  public:
-  Coding(const head::Layout& layout, std::vector<Code> codes);
+  Coding(const head::Layout& layout, std::vector<Code> codes,
+         const std::map<std::string, float>& scales = {});
 
   [[nodiscard]] const head::Layout& layout() const { return *layout_; }
   [[nodiscard]] int size() const { return static_cast<int>(codes_.size()); }

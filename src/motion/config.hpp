@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -37,7 +38,8 @@ struct MotionConfig {
   /// Whether the last layer gives the clean motion, from which the velocity follows. A small
   /// network then need not learn to cancel the noise exactly.
   bool predicts_motion = false;
-  std::vector<Code> codes;  ///< Empty means each of the layout's values as it is.
+  std::vector<Code> codes;              ///< Empty means one for each of the layout's values.
+  std::map<std::string, float> scales;  ///< Of those default codes, by group. The rest have 1.
 
   [[nodiscard]] std::int64_t history_frames() const {
     return std::reduce(history_groups.begin(), history_groups.end());
@@ -45,6 +47,6 @@ struct MotionConfig {
 };
 EMBODIEDHEAD_SETTINGS(MotionConfig, blocks, width, heads, feed_forward, film_width, time_width,
                       reference_width, summary_width, magnitude_width, shape_values, history_groups,
-                      tokens_per_group, locality, predicts_motion, codes)
+                      tokens_per_group, locality, predicts_motion, codes, scales)
 
 }  // namespace embodiedhead::motion

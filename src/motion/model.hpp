@@ -14,6 +14,11 @@ struct Inputs {
   Tensor history_labels;  ///< [batch, history frames]
   Tensor reference;       ///< [batch, shape values + codes]
   Tensor magnitude;       ///< [batch, 2]: of head rotation and translation, from 0 to 1
+
+  [[nodiscard]] Inputs to(at::Device device) const {
+    return {features.to(device),       labels.to(device),    history.to(device),
+            history_labels.to(device), reference.to(device), magnitude.to(device)};
+  }
 };
 
 /// Whatever a model can work out once for all the Euler steps.

@@ -14,8 +14,8 @@ Conv linear_as_conv(Weights& weights, const std::string& name, int64_t in, int64
   return {weight, bias, weights.precision(), {.gelu = options.gelu}};
 }
 
-/// One matrix product over groups of `stride` frames, then a sum of its shifted parts. The gradient
-/// of that is several times as quick as a convolution's.
+/// One matrix product over groups of `stride` frames, then a sum of its shifted parts. On a CPU,
+/// the gradient of that is several times as quick as a convolution's.
 Tensor convolve(const Tensor& x, const Tensor& weight, const ConvOptions& options) {
   const auto [stride, padding, groups, gelu] = options;
   const int64_t length = (x.size(1) + 2 * padding - weight.size(2)) / stride + 1;
@@ -37,8 +37,7 @@ Tensor convolve(const Tensor& x, const Tensor& weight, const ConvOptions& option
 
 Conv::Conv(Tensor weight, Tensor bias, at::ScalarType precision, ConvOptions options)
     : precision_(precision), options_(options) {
-  if (weight.requires_grad()) {
-    TORCH_INTERNAL_ASSERT(options.groups == 1);
+  if (weight.requires_grad() || !weight.is_cpu()) {
     weight_ = std::move(weight);
     bias_ = std::move(bias);
   } else {
@@ -51,8 +50,16 @@ Tensor Conv::operator()(const Tensor& x) const {
   if (packed_) return (*packed_)(input.contiguous());
 
   const Tensor weight = weight_.to(precision_);
-  const Tensor y = weight.dim() == 2 ? at::linear(input, weight, bias_.to(precision_))
-                                     : convolve(input, weight, options_) + bias_.to(precision_);
+  const auto bias = bias_.defined() ? std::optional(bias_.to(precision_)) : std::nullopt;
+  Tensor y;
+  if (weight.dim() == 2) {
+    y = at::linear(input, weight, bias);
+  } else if (weight.is_cpu() && options_.groups == 1 && bias) {
+    y = convolve(input, weight, options_) + *bias;
+  } else {
+    y = at::conv1d(input.mT(), weight, bias, options_.stride, options_.padding, 1, options_.groups)
+            .mT();
+  }
   return options_.gelu ? at::gelu(y) : y;
 }
 

@@ -16,7 +16,8 @@ struct ConvOptions {
   bool gelu = false;  ///< Applied to the output.
 };
 
-/// A convolution over time, [batch, time, in] to [batch, time', out]. Frozen weights are packed.
+/// A convolution over time, [batch, time, in] to [batch, time', out]. Frozen CPU weights are
+/// packed.
 class Conv {
  public:
   /// `weight` is [out, in / groups, kernel], or [out, in] for a kernel of one. `bias` is [out], or

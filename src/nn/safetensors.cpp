@@ -84,8 +84,7 @@ std::string SafetensorsFile::metadata(const std::string& key) const {
 Tensor SafetensorsFile::read(const std::string& name, at::IntArrayRef shape) const {
   if (!contains(name)) bad_file(path_, "has no tensor {}", name);
   const Entry& entry = entries_.at(name);
-  const auto matches = [](int64_t wanted, int64_t found) { return wanted < 0 || wanted == found; };
-  if (!std::ranges::equal(shape, entry.shape, matches)) {
+  if (!has_shape(entry.shape, shape)) {
     bad_file(path_, "{} should have shape {} but has {}", name, c10::str(shape),
              c10::str(at::IntArrayRef(entry.shape)));
   }

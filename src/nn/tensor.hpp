@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -15,6 +16,11 @@ template <typename T = float>
 std::span<T> elements(const Tensor& tensor) {
   TORCH_INTERNAL_ASSERT(tensor.is_contiguous() && tensor.is_cpu());
   return {tensor.data_ptr<T>(), static_cast<std::size_t>(tensor.numel())};
+}
+
+/// In `wanted`, -1 matches any size.
+inline bool has_shape(at::IntArrayRef found, at::IntArrayRef wanted) {
+  return std::ranges::equal(found, wanted, [](int64_t a, int64_t b) { return b < 0 || a == b; });
 }
 
 /// A copy of `values` as a tensor of one dimension.

@@ -3,27 +3,26 @@
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "nn/runtime.hpp"
 
 namespace embodiedhead::nn {
 
-Weights Weights::load(SafetensorsFile file, at::ScalarType precision, std::string prefix) {
+Weights Weights::load(SafetensorsFile file, Placement placement, std::string prefix) {
   Weights weights;
   weights.file_ = std::move(file);
   weights.prefix_ = std::move(prefix);
-  weights.precision_ = precision;
+  weights.placement_ = placement;
   return weights;
 }
 
-Weights Weights::random(std::uint64_t seed, at::ScalarType precision) {
+Weights Weights::random(std::uint64_t seed, Placement placement) {
   Weights weights;
   weights.generator_ = seeded_generator(seed);
-  weights.precision_ = precision;
+  weights.placement_ = placement;
   return weights;
 }
 
-Weights Weights::trainable(std::uint64_t seed, at::ScalarType precision) {
-  Weights weights = random(seed, precision);
+Weights Weights::trainable(std::uint64_t seed, Placement placement) {
+  Weights weights = random(seed, placement);
   weights.trainable_ = true;
   return weights;
 }
@@ -34,13 +33,14 @@ Tensor Weights::take(const std::string& name, at::IntArrayRef shape, Init init) 
     if (!std::isfinite(stored.sum().item<float>())) {
       bad_file(file_->path(), "{} holds values that are not finite", name);
     }
-    return stored;
+    return stored.to(placement_.device);
   }
   Tensor tensor = at::full(shape, init == Init::ones ? 1.0F : 0.0F);
   if (init == Init::random) {
     const double bound = 1 / std::sqrt(static_cast<double>(tensor[0].numel()));
     tensor.uniform_(-bound, bound, generator_);
   }
+  tensor = tensor.to(placement_.device);
   if (trainable_) parameters_[name] = tensor.requires_grad_();
   return tensor;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "nn/runtime.hpp"
 #include "nn/safetensors.hpp"
 
 namespace embodiedhead::nn {
@@ -10,15 +11,15 @@ namespace embodiedhead::nn {
 /// How a new parameter is filled.
 enum class Init : std::uint8_t { random, zeros, ones };
 
-/// Where a network's layers get their parameters, and the precision that they compute in.
+/// Where a network's layers get their parameters, and how and where they compute.
 class Weights {
  public:
   /// Frozen parameters from a file. `prefix` goes before every name.
-  static Weights load(SafetensorsFile file, at::ScalarType precision, std::string prefix = "");
+  static Weights load(SafetensorsFile file, Placement placement, std::string prefix = "");
   /// New parameters to train.
-  static Weights trainable(std::uint64_t seed, at::ScalarType precision);
+  static Weights trainable(std::uint64_t seed, Placement placement);
   /// Frozen random parameters, for timing a network that has no weights.
-  static Weights random(std::uint64_t seed, at::ScalarType precision);
+  static Weights random(std::uint64_t seed, Placement placement);
 
   /// An fp32 parameter.
   Tensor take(const std::string& name, at::IntArrayRef shape, Init init = Init::random);
@@ -26,7 +27,7 @@ class Weights {
   [[nodiscard]] bool stores(const std::string& name) const {
     return file_ && file_->contains(prefix_ + name);
   }
-  [[nodiscard]] at::ScalarType precision() const { return precision_; }
+  [[nodiscard]] at::ScalarType precision() const { return placement_.precision; }
   /// All trainable parameters taken so far.
   [[nodiscard]] const Tensors& parameters() const { return parameters_; }
 
@@ -36,7 +37,7 @@ class Weights {
   std::optional<SafetensorsFile> file_;
   std::string prefix_;
   at::Generator generator_;
-  at::ScalarType precision_ = at::kFloat;
+  Placement placement_;
   bool trainable_ = false;
   Tensors parameters_;
 };

@@ -4,8 +4,8 @@ namespace embodiedhead::speech {
 
 Tensor window_features(const SpeechEncoder& encoder, const Tensor& samples,
                        int64_t context_frames) {
-  // Each feature hears 400 samples and steps 320, so this centres it on its own 20 ms.
-  constexpr int64_t kMargin = (400 - 320) / 2;
+  // This centres each feature on its own 20 ms.
+  constexpr int64_t kMargin = (kFeatureSpan - kFeatureStep) / 2;
   // Without its mean, a DC offset makes no step at the margins.
   const Tensor centred = samples - samples.mean(1, /*keepdim=*/true);
   return encoder.encode(at::constant_pad_nd(centred, {kMargin, kMargin}))

@@ -6,6 +6,10 @@
 
 namespace embodiedhead::speech {
 
+/// Each feature hears this many samples, and the next begins this many later.
+inline constexpr int64_t kFeatureSpan = 400;
+inline constexpr int64_t kFeatureStep = 320;
+
 /// The first stage: sound to features.
 class SpeechEncoder {
  public:
@@ -16,6 +20,7 @@ class SpeechEncoder {
 
   /// 16 kHz `samples` [batch, n] to hidden states [batch, layers, (n - 400) / 320 + 1, width].
   [[nodiscard]] virtual Tensor encode(const Tensor& samples) const = 0;
+  [[nodiscard]] virtual int64_t width() const = 0;
 };
 
 /// Encodes whole video frames of sound, [batch, frames * 640], into two features a frame, and drops

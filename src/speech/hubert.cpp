@@ -35,6 +35,16 @@ nn::Conv fused_projections(nn::Weights& weights, const std::string& name, int64_
   return {at::cat(matrices), at::cat(biases), weights.precision()};
 }
 
+/// How many features after the second must equal it, because the sound does not change there. It is
+/// all or nothing, since each new length costs the kernels a plan.
+int64_t repeated_features(const Tensor& clip) {
+  constexpr int64_t kRepeats = 21;  // As many as a context of twelve frames holds.
+  constexpr int64_t kLength = kRepeats * kFeatureStep + kFeatureSpan;
+  const Tensor opening = clip.slice(0, kFeatureStep, kFeatureStep + kLength);
+  if (!clip.is_cpu() || opening.size(0) < kLength) return 0;
+  return (opening == opening[0]).all().item<bool>() ? kRepeats : 0;
+}
+
 }  // namespace
 
 Hubert::Hubert(const HubertConfig& config, nn::Weights& weights, std::vector<int64_t> layers)
@@ -82,7 +92,7 @@ Hubert::Hubert(const HubertConfig& config, nn::Weights& weights, std::vector<int
 // The first convolution, its norm over time and its GELU. The norm's statistics follow from the
 // covariance of the ten taps, so it folds into the filters and the large output is written once.
 // This stays in fp32, because the filters cancel loud low tones to find quiet high ones.
-Tensor Hubert::filter_bank(const Tensor& samples) const {
+Tensor Hubert::filter_bank(const Tensor& samples, int64_t skipped) const {
   const Tensor taps = samples.unfold(0, config_.conv_kernels[0], config_.conv_strides[0]);
   const Tensor centred = (taps - taps.mean(0)).contiguous();
   const Tensor precise = centred.to(at::kDouble);
@@ -92,10 +102,15 @@ Tensor Hubert::filter_bank(const Tensor& samples) const {
   const nn::Conv bank(folded.to(at::kFloat), filter_bias_, at::kFloat, {.gelu = true});
 
   constexpr int64_t kRowsInCache = 128;
-  Tensor output = at::empty({taps.size(0), filters_.size(0)}, precision_);
-  for (int64_t row = 0; row < taps.size(0); row += kRowsInCache) {
-    const int64_t end = row + kRowsInCache;
-    output.slice(0, row, end).copy_(bank(centred.slice(0, row, end).unsqueeze(0))[0]);
+  const int64_t step = kFeatureStep / config_.conv_strides[0];
+  const Tensor wanted =
+      at::cat({centred.slice(0, 0, step), centred.slice(0, (1 + skipped) * step)});
+  const int64_t rows = samples.is_cpu() ? kRowsInCache : wanted.size(0);
+  Tensor output =
+      at::empty({wanted.size(0), filters_.size(0)}, samples.options().dtype(precision_));
+  for (int64_t row = 0; row < wanted.size(0); row += rows) {
+    const int64_t end = row + rows;
+    output.slice(0, row, end).copy_(bank(wanted.slice(0, row, end).unsqueeze(0))[0]);
   }
   return output.unsqueeze(0);
 }
@@ -106,9 +121,15 @@ Tensor Hubert::encode(const Tensor& samples) const {
     if (config_.normalise_input) {
       clip = (clip - clip.mean()) * (clip.var(/*unbiased=*/false) + 1e-7).rsqrt();
     }
-    Tensor x = filter_bank(clip);
+    // An utterance's first window, the one that is waited for, opens with a context of silence.
+    const int64_t repeats = repeated_features(clip);
+    Tensor x = filter_bank(clip, repeats);
     for (const auto& convolution : convolutions_) x = convolution(x);
-    clips.push_back(x);
+    clips.push_back(repeats == 0
+                        ? x
+                        : at::cat({x.narrow(1, 0, 1), x.narrow(1, 1, 1).expand({1, repeats, -1}),
+                                   x.slice(1, 1)},
+                                  1));
   }
   Tensor x = at::cat(clips);
   x = projection_(projection_norm_ ? (*projection_norm_)(x) : x);

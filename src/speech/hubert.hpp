@@ -31,7 +31,7 @@ class Hubert final : public SpeechEncoder {
   Hubert(const HubertConfig& config, nn::Weights& weights, std::vector<int64_t> layers);
 
   [[nodiscard]] Tensor encode(const Tensor& samples) const override;
-  [[nodiscard]] int64_t width() const { return config_.width; }
+  [[nodiscard]] int64_t width() const override { return config_.width; }
 
  private:
   struct Block {
@@ -43,7 +43,8 @@ class Hubert final : public SpeechEncoder {
     nn::LayerNorm final_norm;
   };
 
-  [[nodiscard]] Tensor filter_bank(const Tensor& samples) const;
+  /// Leaves out the rows of `skipped` features after the first.
+  [[nodiscard]] Tensor filter_bank(const Tensor& samples, int64_t skipped) const;
 
   HubertConfig config_;
   std::vector<int64_t> layers_;
@@ -61,6 +62,6 @@ class Hubert final : public SpeechEncoder {
 
 /// Opens a folder with the hub's config.json, preprocessor_config.json and model.safetensors.
 std::unique_ptr<Hubert> load_hubert(const std::filesystem::path& folder,
-                                    std::vector<int64_t> layers, at::ScalarType precision);
+                                    std::vector<int64_t> layers, nn::Placement placement);
 
 }  // namespace embodiedhead::speech

@@ -58,7 +58,7 @@ HubertConfig read_config(const std::filesystem::path& folder, int64_t deepest_la
 }  // namespace
 
 std::unique_ptr<Hubert> load_hubert(const std::filesystem::path& folder,
-                                    std::vector<int64_t> layers, at::ScalarType precision) {
+                                    std::vector<int64_t> layers, nn::Placement placement) {
   require(!layers.empty() && layers.front() >= 0 &&
               std::ranges::adjacent_find(layers, std::greater_equal{}) == layers.end(),
           "the encoder's layers must be an ascending list of numbers from 0");
@@ -68,7 +68,7 @@ std::unique_ptr<Hubert> load_hubert(const std::filesystem::path& folder,
   for (const std::string head : {"hubert.", "wav2vec2."}) {
     if (file.contains(head + "encoder.layer_norm.weight")) prefix = head;
   }
-  auto weights = nn::Weights::load(std::move(file), precision, prefix);
+  auto weights = nn::Weights::load(std::move(file), placement, prefix);
   return std::make_unique<Hubert>(config, weights, std::move(layers));
 }
 

@@ -7,6 +7,8 @@
 
 namespace embodiedhead::splat {
 
+inline constexpr std::size_t kFeatures = 32;
+
 /// Gaussians bound to a mesh. A triangle's coordinates run from its first corner along its two
 /// edges and its normal, so a Gaussian stretches with the skin. Each quantity has its own array.
 struct Gaussians {
@@ -14,7 +16,8 @@ struct Gaussians {
   std::vector<std::int32_t> triangle;
   std::array<std::vector<float>, 3> centre;
   std::array<std::vector<float>, 9> axes;  ///< Three vectors, each one standard deviation long.
-  std::array<std::vector<float>, 3> colour;
+  /// Red, green and blue, or `kFeatures` channels for a network to turn into a picture.
+  std::vector<std::vector<float>> colour = std::vector<std::vector<float>>(3);
   std::vector<float> opacity;
   /// Drawn front to back as stored. Sheets of flat Gaussians would flicker if sorted by depth.
   bool layered = false;
@@ -36,6 +39,11 @@ struct Picture {
   std::span<std::uint8_t> pixels;  ///< Rows from the top, with no padding.
   int channels = 3;                ///< With 4, the last is straight alpha.
   std::array<float, 4> background{0, 0, 0, 1};
+};
+
+/// A plane of floats for each channel, blended over zero, and then one of alpha.
+struct Planes {
+  std::span<float> values;
 };
 
 }  // namespace embodiedhead::splat

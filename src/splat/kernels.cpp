@@ -1,6 +1,7 @@
 #include "splat/kernels.hpp"
 
 #include <cstring>
+#include <memory>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE
@@ -21,9 +22,11 @@ using Vector = hn::Vec<Floats>;
 constexpr int kBlocksAcross = kTileWidth / kBlock;
 constexpr int kBlocksDown = kTileHeight / kBlock;
 
-/// Red, green, blue, and the light that still gets through.
-using Block = std::array<Lanes<float>, 4>;
-using Blocks = std::array<Block, std::size_t{kBlocksAcross} * kBlocksDown>;
+/// Each channel, and then the light that still gets through.
+template <std::size_t Channels>
+struct alignas(64) Block : std::array<Lanes<float>, Channels + 1> {};
+template <std::size_t Channels>
+using Blocks = std::array<Block<Channels>, std::size_t{kBlocksAcross} * kBlocksDown>;
 
 alignas(64) constexpr Lanes<float> kColumn{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
 alignas(64) constexpr Lanes<float> kRow{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
@@ -93,8 +96,9 @@ HWY_INLINE Vector alpha_of(Vector power) {
                             hn::Min(alpha, hn::Set(d, kDensest)));
 }
 
-HWY_INLINE void blend_splat(const Splats& s, int i, const Paint& paint, const Tile& tile,
-                            Blocks& blocks) {
+template <std::size_t Channels>
+HWY_INLINE void blend_splat(const Splats& s, int i, std::array<float, Channels + 1> paint,
+                            const Tile& tile, Blocks<Channels>& blocks) {
   const Floats d;
   const int left = std::max(s.left[i] - tile.left / kBlock, 0);
   const int right = std::min(s.right[i] - tile.left / kBlock, kBlocksAcross);
@@ -105,10 +109,7 @@ HWY_INLINE void blend_splat(const Splats& s, int i, const Paint& paint, const Ti
   const Vector a = hn::Set(d, s.a[i]);
   const Vector b = hn::Set(d, s.b[i]);
   const Vector c = hn::Set(d, s.c[i]);
-  const Vector red = hn::Set(d, paint.colour[0]);
-  const Vector green = hn::Set(d, paint.colour[1]);
-  const Vector blue = hn::Set(d, paint.colour[2]);
-  const Vector peak = hn::Set(d, paint.log2_opacity);
+  const Vector peak = hn::Set(d, paint.back());
   const Vector stride = hn::Set(d, kBlock);
 
   for (std::size_t lane = 0; lane < kLanes; lane += hn::Lanes(d)) {
@@ -118,22 +119,23 @@ HWY_INLINE void blend_splat(const Splats& s, int i, const Paint& paint, const Ti
       const Vector level = hn::MulAdd(hn::Mul(c, dy), dy, peak);
       Vector dx = hn::Add(x, hn::Load(d, &kColumn[lane]));
       for (int column = left; column < right; ++column, dx = hn::Add(dx, stride)) {
-        Block& block = blocks[row * kBlocksAcross + column];
-        const Vector light = hn::Load(d, &block[3][lane]);
+        auto& block = blocks[row * kBlocksAcross + column];
+        const Vector light = hn::Load(d, &block.back()[lane]);
         const Vector weight =
             hn::Mul(light, alpha_of(hn::MulAdd(hn::MulAdd(a, dx, slope), dx, level)));
-        hn::Store(hn::MulAdd(weight, red, hn::Load(d, &block[0][lane])), d, &block[0][lane]);
-        hn::Store(hn::MulAdd(weight, green, hn::Load(d, &block[1][lane])), d, &block[1][lane]);
-        hn::Store(hn::MulAdd(weight, blue, hn::Load(d, &block[2][lane])), d, &block[2][lane]);
+        for (std::size_t k = 0; k < Channels; ++k) {
+          float* sum = &block[k][lane];
+          hn::Store(hn::MulAdd(weight, hn::Set(d, paint[k]), hn::Load(d, sum)), d, sum);
+        }
         // Light that sank into the denormal numbers would slow every later blend.
-        hn::Store(hn::Max(hn::Sub(light, weight), hn::Set(d, 1e-12F)), d, &block[3][lane]);
+        hn::Store(hn::Max(hn::Sub(light, weight), hn::Set(d, 1e-12F)), d, &block.back()[lane]);
       }
     }
   }
 }
 
 /// Lays a block over the background, as sixteen pixels of `channels` bytes.
-HWY_INLINE void finish_block(const Block& block, const Picture& picture, std::uint8_t* bytes) {
+HWY_INLINE void finish_block(const Block<3>& block, const Picture& picture, std::uint8_t* bytes) {
   const Floats d;
   const hn::Rebind<std::uint8_t, Floats> narrow;
   const Vector one = hn::Set(d, 1);
@@ -160,7 +162,7 @@ HWY_INLINE void finish_block(const Block& block, const Picture& picture, std::ui
   }
 }
 
-void write_tile(const Blocks& blocks, const Tile& tile, const Camera& camera,
+void write_tile(const Blocks<3>& blocks, const Tile& tile, const Camera& camera,
                 const Picture& picture) {
   const auto channels = static_cast<std::size_t>(picture.channels);
   const int height = std::min(kTileHeight, camera.height - tile.top);
@@ -183,17 +185,48 @@ void write_tile(const Blocks& blocks, const Tile& tile, const Camera& camera,
   }
 }
 
-void draw(const Tile& tile, std::span<const Splats> splats, std::span<const Paint> paints,
-          const Camera& camera, const Picture& picture) {
-  alignas(64) Blocks blocks;
-  Block clear{};
-  clear[3].fill(1);
+template <std::size_t Channels>
+HWY_INLINE void blend_tile(const Tile& tile, std::span<const Splats> splats, Paints paints,
+                           Blocks<Channels>& blocks) {
+  Block<Channels> clear{};
+  clear.back().fill(1);
   blocks.fill(clear);
-  for (const std::uint32_t index : tile.gaussians) {
-    blend_splat(splats[index / kLanes], static_cast<int>(index % kLanes), paints[index], tile,
-                blocks);
+  for (const std::size_t index : tile.gaussians) {
+    std::array<float, Channels + 1> paint;
+    std::memcpy(paint.data(), &paints[index * paint.size()], sizeof(paint));
+    blend_splat<Channels>(splats[index / kLanes], static_cast<int>(index % kLanes), paint, tile,
+                          blocks);
   }
+}
+
+void draw_picture(const Tile& tile, std::span<const Splats> splats, Paints paints,
+                  const Camera& camera, const Picture& picture) {
+  Blocks<3> blocks;
+  blend_tile<3>(tile, splats, paints, blocks);
   write_tile(blocks, tile, camera, picture);
+}
+
+template <std::size_t Channels>
+void fill_planes(const Tile& tile, std::span<const Splats> splats, Paints paints,
+                 const Camera& camera, const Planes& planes) {
+  const auto blocks = std::make_unique_for_overwrite<Blocks<Channels>>();  // Too large for a stack.
+  blend_tile<Channels>(tile, splats, paints, *blocks);
+  for (std::size_t k = 0; k <= Channels; ++k) {
+    for (int y = 0; y < std::min(kTileHeight, camera.height - tile.top); ++y) {
+      float* row = &planes.values[(k * camera.height + tile.top + y) * camera.width + tile.left];
+      for (int x = 0; x < std::min(kTileWidth, camera.width - tile.left); ++x) {
+        const float value =
+            (*blocks)[y / kBlock * kBlocksAcross + x / kBlock][k][y % kBlock * kBlock + x % kBlock];
+        row[x] = k < Channels ? value : 1 - value;
+      }
+    }
+  }
+}
+
+void draw_planes(const Tile& tile, std::span<const Splats> splats, Paints paints,
+                 const Camera& camera, const Planes& planes) {
+  const bool features = planes.values.size() / camera.width / camera.height > kFeatures;
+  (features ? fill_planes<kFeatures> : fill_planes<3>)(tile, splats, paints, camera, planes);
 }
 
 }  // namespace
@@ -204,16 +237,22 @@ HWY_AFTER_NAMESPACE();
 namespace embodiedhead::splat {
 
 HWY_EXPORT(project_all);
-HWY_EXPORT(draw);
+HWY_EXPORT(draw_picture);
+HWY_EXPORT(draw_planes);
 
 void project_bundles(std::span<const Bundle> bundles, std::span<const Basis> triangles,
                      const Camera& camera, std::span<Splats> splats) {
   HWY_DYNAMIC_DISPATCH(project_all)(bundles, triangles, camera, splats);
 }
 
-void draw_tile(const Tile& tile, std::span<const Splats> splats, std::span<const Paint> paints,
+void draw_tile(const Tile& tile, std::span<const Splats> splats, Paints paints,
                const Camera& camera, const Picture& picture) {
-  HWY_DYNAMIC_DISPATCH(draw)(tile, splats, paints, camera, picture);
+  HWY_DYNAMIC_DISPATCH(draw_picture)(tile, splats, paints, camera, picture);
+}
+
+void draw_tile(const Tile& tile, std::span<const Splats> splats, Paints paints,
+               const Camera& camera, const Planes& planes) {
+  HWY_DYNAMIC_DISPATCH(draw_planes)(tile, splats, paints, camera, planes);
 }
 
 }  // namespace embodiedhead::splat

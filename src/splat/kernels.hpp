@@ -32,10 +32,8 @@ struct alignas(64) Splats {
   Lanes<std::int16_t> left, right, top, bottom;
 };
 
-struct Paint {
-  std::array<float, 3> colour;
-  float log2_opacity;
-};
+/// For each Gaussian, its channels and then the base-2 logarithm of its opacity.
+using Paints = std::span<const float>;
 
 void project_bundles(std::span<const Bundle> bundles, std::span<const Basis> triangles,
                      const Camera& camera, std::span<Splats> splats);
@@ -46,7 +44,9 @@ struct Tile {
   std::span<const std::int32_t> gaussians;  ///< Front to back.
 };
 
-void draw_tile(const Tile& tile, std::span<const Splats> splats, std::span<const Paint> paints,
+void draw_tile(const Tile& tile, std::span<const Splats> splats, Paints paints,
                const Camera& camera, const Picture& picture);
+void draw_tile(const Tile& tile, std::span<const Splats> splats, Paints paints,
+               const Camera& camera, const Planes& planes);
 
 }  // namespace embodiedhead::splat

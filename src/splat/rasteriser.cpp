@@ -15,15 +15,16 @@ int divide_up(std::size_t count, int by) { return static_cast<int>((count + by -
 
 Rasteriser::Rasteriser(const Gaussians& gaussians, const Camera& camera)
     : camera_(camera),
+      count_(static_cast<std::int32_t>(gaussians.size())),
       layered_(gaussians.layered),
       tiles_across_(divide_up(camera.width, kTileWidth)),
       triangles_(gaussians.triangles),
       bundles_(divide_up(gaussians.size(), kLanes)),
-      paints_(gaussians.size()),
       bases_(triangles_.size()),
       splats_(bundles_.size()),
       order_(layered_ ? 0 : gaussians.size()),
       bins_(static_cast<std::size_t>(tiles_across_) * divide_up(camera.height, kTileHeight)) {
+  paints_.reserve(gaussians.size() * (gaussians.colour.size() + 1));
   for (std::size_t i = 0; i < gaussians.size(); ++i) {
     Bundle& bundle = bundles_[i / kLanes];
     const std::size_t lane = i % kLanes;
@@ -32,8 +33,8 @@ Rasteriser::Rasteriser(const Gaussians& gaussians, const Camera& camera)
     for (int k = 0; k < 9; ++k) bundle.local[3 + k][lane] = gaussians.axes[k][i];
     const float opacity = std::max(gaussians.opacity[i], 1e-9F);
     bundle.reach[lane] = std::sqrt(2 * std::max(std::log(opacity / kFaintest), 0.0F));
-    paints_[i] = {{gaussians.colour[0][i], gaussians.colour[1][i], gaussians.colour[2][i]},
-                  std::log2(opacity)};
+    for (const auto& channel : gaussians.colour) paints_.push_back(channel[i]);
+    paints_.push_back(std::log2(opacity));
   }
   // Room for an even share several times over, so that a moving head does not grow them.
   for (auto& bin : bins_) bin.reserve(8 * gaussians.size() / bins_.size());
@@ -62,7 +63,8 @@ void Rasteriser::bin_by_depth() {
   for (const std::uint64_t key : order_) bin(static_cast<std::int32_t>(key));
 }
 
-void Rasteriser::draw(Vertices vertices, const Picture& picture, Workers& workers) {
+template <typename Target>
+void Rasteriser::draw_into(Vertices vertices, const Target& target, Workers& workers) {
   for (std::size_t i = 0; i < triangles_.size(); ++i) {
     bases_[i] = triangle_basis(vertices, triangles_[i]);
   }
@@ -75,15 +77,23 @@ void Rasteriser::draw(Vertices vertices, const Picture& picture, Workers& worker
 
   for (auto& bin : bins_) bin.clear();
   if (layered_) {
-    for (std::int32_t i = 0; i < std::ssize(paints_); ++i) bin(i);
+    for (std::int32_t i = 0; i < count_; ++i) bin(i);
   } else {
     bin_by_depth();
   }
   workers.for_each(static_cast<int>(bins_.size()), [&](int index) {
     const Tile tile{index % tiles_across_ * kTileWidth, index / tiles_across_ * kTileHeight,
                     bins_[index]};
-    draw_tile(tile, splats_, paints_, camera_, picture);
+    draw_tile(tile, splats_, paints_, camera_, target);
   });
+}
+
+void Rasteriser::draw(Vertices vertices, const Picture& picture, Workers& workers) {
+  draw_into(vertices, picture, workers);
+}
+
+void Rasteriser::draw(Vertices vertices, const Planes& planes, Workers& workers) {
+  draw_into(vertices, planes, workers);
 }
 
 }  // namespace embodiedhead::splat

@@ -12,19 +12,23 @@ class Rasteriser {
  public:
   Rasteriser(const Gaussians& gaussians, const Camera& camera);
 
-  /// Any of `workers` that are idle help.
+  /// Any of `workers` that are idle help. A `Picture` needs Gaussians of three channels.
   void draw(Vertices vertices, const Picture& picture, Workers& workers);
+  void draw(Vertices vertices, const Planes& planes, Workers& workers);
 
  private:
   void bin(std::int32_t gaussian);
   void bin_by_depth();
+  template <typename Target>
+  void draw_into(Vertices vertices, const Target& target, Workers& workers);
 
   Camera camera_;
+  std::int32_t count_;
   bool layered_;
   int tiles_across_;
   std::vector<std::array<std::int32_t, 3>> triangles_;
   std::vector<Bundle> bundles_;
-  std::vector<Paint> paints_;
+  std::vector<float> paints_;
 
   std::vector<Basis> bases_;
   std::vector<Splats> splats_;

@@ -11,6 +11,9 @@
 
 namespace embodiedhead::stream {
 
+/// [frames]: +1 for speaking and -1 for listening.
+Tensor signs(std::span<const Label> labels);
+
 /// How one conversation's motion is sampled.
 struct Sampling {
   std::uint64_t seed = 0;
@@ -23,6 +26,7 @@ struct Request {
   Window window;
   std::vector<float> history;  ///< Codes, frame after frame.
   std::vector<Label> history_labels;
+  std::vector<float> reference;  ///< Shape values, then the codes of one frame.
   std::int64_t first_frame = 0;  ///< It picks the noise, so dropped work changes nothing later.
   Sampling sampling;
 };
@@ -38,6 +42,7 @@ class Animator {
     std::int64_t history_frames = 0;
     std::int64_t shape_values = 0;
     int threads = 1;  ///< For one window.
+    at::Device device = at::kCPU;
   };
 
   explicit Animator(Stages stages) : stages_(std::move(stages)) {}
@@ -46,11 +51,14 @@ class Animator {
   /// A request with a history of rest, for the caller to fill in.
   [[nodiscard]] Request at_rest(Window window) const;
   /// Codes, frame after frame.
-  [[nodiscard]] std::vector<float> animate(const Request& request) const;
+  [[nodiscard]] std::vector<float> animate(const Request& request) const {
+    return animate(request, features(request.window));
+  }
+  /// The same in two halves, for sampling one window several times.
+  [[nodiscard]] Tensor features(const Window& window) const;
+  [[nodiscard]] std::vector<float> animate(const Request& request, const Tensor& features) const;
 
  private:
-  [[nodiscard]] Tensor features(const std::vector<float>& samples) const;
-
   Stages stages_;
   mutable std::mutex mutex_;
   mutable std::map<std::size_t, Tensor> silence_;  ///< Features of digital silence, by length.

@@ -11,7 +11,8 @@ namespace {
 constexpr std::int64_t kShortWindow = 5;    // For listening, waiting, and an utterance's start.
 constexpr std::int64_t kStartFrames = 4;    // Enough to ride out 80 ms of jitter in a live voice.
 constexpr std::int64_t kResumeFrames = 12;  // After running dry, wait longer rather than stutter.
-constexpr std::int64_t kWholeLead = 12;     // How early a whole window is begun.
+constexpr std::int64_t kShortLead = 3;      // How early a short window is begun,
+constexpr std::int64_t kWholeLead = 24;     // and a whole one.
 constexpr int kEchoFrames = 12;             // The speakers, the room and the microphone's buffer.
 constexpr int kStalledFrames = 6;           // A microphone this late is taken to be silent.
 
@@ -105,7 +106,7 @@ void Timeline::plan(bool complete) {
     plan_speech(complete);
   } else if (complete) {
     starved_ = false;
-    if (left <= 1) submit(scheduler_.next(kShortWindow), State::speaking);
+    if (left <= kShortLead) submit(scheduler_.next(kShortWindow), State::speaking);
   } else if (left == 0 || (left == 1 && starved_)) {
     starved_ = true;
     submit(scheduler_.pause(kShortWindow), State::buffering);
@@ -119,7 +120,8 @@ void Timeline::plan_speech(bool complete) {
   // The window now playing hides the work on one up to two and a half times as long.
   std::int64_t frames = longest_within(std::max(kShortWindow, left * 5 / 2));
   if (usable < frames) {
-    if (!complete && left > 1) return;  // More may come in time.
+    // More may come in time. Shorter windows than the lead would only add to the work.
+    if (!complete && left > 1 && (left > kShortLead || usable <= left)) return;
     frames = complete ? shortest_holding(std::max(usable, kShortWindow)) : longest_within(usable);
   }
   starved_ = false;

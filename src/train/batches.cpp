@@ -1,150 +1,29 @@
 #include "train/batches.hpp"
 
-#include <algorithm>
-
 #include "nn/runtime.hpp"
 
 namespace embodiedhead::train {
-namespace {
 
-// Keys that keep the random streams apart.
-constexpr std::uint64_t kEpochStream = 0;
-constexpr std::uint64_t kStepStream = 1;
-constexpr std::uint64_t kValidationStream = 2;
-
-/// [frames, rows]
-Tensor frames_of(const data::Track& track) {
-  return to_tensor(std::span(track.data(), track.size())).view({track.cols(), track.rows()});
-}
-
-}  // namespace
-
-Batches::Batches(const Recipe& recipe, const motion::Coding& coding,
-                 const std::vector<data::Take>& takes,
-                 const std::vector<data::CachedWindow>& windows,
-                 std::optional<data::GestureBank> bank)
-    : recipe_(&recipe),
-      coding_(&coding),
-      takes_(&takes),
-      windows_(&windows),
-      bank_(std::move(bank)) {
-  Random random{0};
-  groups_ = group_windows(/*held_out=*/false, random);  // Every epoch has as many.
-  require(!groups_.empty(), "the recipe leaves no recording to train on");
-}
-
-std::vector<Batches::Group> Batches::group_windows(bool held_out, Random& random) const {
-  const auto& config = recipe_->model.motion;
+int64_t batch_size(const Recipe& recipe, int64_t frames) {
+  const auto& config = recipe.model.motion;
   const int64_t history_tokens = std::ssize(config.history_groups) * config.tokens_per_group;
-  std::map<int64_t, Group> by_length;
-  for (const auto& window : *windows_) {
-    const data::Take& take = (*takes_)[window.take];
-    if (take.held_out != held_out) continue;
-    Group& same_length = by_length[window.frames];
-    same_length.insert(same_length.end(), take.repeats, &window);
-  }
-  std::vector<Group> groups;
-  for (auto& [frames, windows] : by_length) {
-    random.shuffle(windows);
-    const auto size =
-        std::max<int64_t>(1, recipe_->schedule.batch_tokens / (frames + history_tokens));
-    for (auto first = windows.begin(); first != windows.end();) {
-      const auto last = first + std::min<int64_t>(size, windows.end() - first);
-      groups.emplace_back(first, last);
-      first = last;
-    }
-  }
-  random.shuffle(groups);
-  return groups;
+  return std::max<int64_t>(1, recipe.schedule.batch_tokens / (frames + history_tokens));
 }
 
-std::map<std::size_t, Batches::Targets> Batches::perform(bool held_out, Random& random) const {
-  const int64_t history = recipe_->model.motion.history_frames();
-  std::vector<int> sources(coding_->size());
-  for (int code = 0; code < coding_->size(); ++code) sources[code] = coding_->first_value(code);
-
-  std::map<std::size_t, Targets> targets;
-  for (std::size_t i = 0; i < takes_->size(); ++i) {
-    const data::Take& take = (*takes_)[i];
-    if (take.held_out != held_out) continue;
-    const auto played = bank_ && !take.phones.empty()
-                            ? data::improvise(take, *bank_, random)
-                            : data::as_recorded(take, coding_->layout(), random);
-    const Tensor codes =
-        to_tensor(coding_->encode(std::span(played.motion.data(), played.motion.size())));
-    targets[i] = {at::constant_pad_nd(codes.view({-1, coding_->size()}), {0, 0, history, 0}),
-                  at::constant_pad_nd(frames_of(played.labels).flatten(), {history, 0}, -1),
-                  frames_of(played.noise(sources, Eigen::placeholders::all)),
-                  frames_of(played.magnitude)};
-  }
-  return targets;
+Tensor flow_times(int64_t count, Random& random) {
+  return (at::arange(count) + random.uniform(0, 0.999)) / count;
 }
 
-Batch Batches::assemble(const Group& group, const std::map<std::size_t, Targets>& targets,
-                        Random& random) const {
-  const int64_t history = recipe_->model.motion.history_frames();
-  const int64_t frames = group.front()->frames;
-  const auto gather = [&](const auto& pick) {
-    std::vector<Tensor> parts;
-    for (const auto* window : group) parts.push_back(pick(*window, targets.at(window->take)));
-    return at::stack(parts);
-  };
-  const auto span_of = [&](Tensor Targets::* member, int64_t length) {
-    return gather(
-        [&](const auto& w, const auto& t) { return (t.*member).narrow(0, w.start, length); });
-  };
-  const Tensor codes = span_of(&Targets::codes, history + frames);
-  const Tensor labels = span_of(&Targets::labels, history + frames);
-  // The reference is any frame from before the window, as when serving it is the resting face.
-  const Tensor reference = gather([&](const auto& w, const auto& t) {
-    return t.codes[random.chance(0.5) ? 0 : static_cast<int64_t>(random.below(w.start + history))];
-  });
-  // Flow times are spread evenly, which steadies the gradient of a small batch.
-  const auto count = std::ssize(group);
-  return {.inputs = {.features = gather([](const auto& w, const auto&) { return w.features; }),
-                     .labels = labels.slice(1, history),
-                     .history = codes.slice(1, 0, history),
-                     .history_labels = labels.slice(1, 0, history),
-                     .reference =
-                         at::constant_pad_nd(reference, {recipe_->model.motion.shape_values, 0}),
-                     .magnitude = span_of(&Targets::magnitude, frames).mean(1).clamp(0, 1)},
-          .motion = codes.slice(1, history),
-          .noise = span_of(&Targets::noise, frames),
-          .time = (at::arange(count) + random.uniform(0, 0.999)) / count};
-}
-
-Batch Batches::training(int64_t step) {
-  const std::uint64_t seed = recipe_->schedule.seed;
-  if (const int64_t epoch = step / std::ssize(groups_); epoch != epoch_) {
-    epoch_ = epoch;
-    Random random{seed, kEpochStream, static_cast<std::uint64_t>(epoch)};
-    groups_ = group_windows(/*held_out=*/false, random);
-    targets_ = perform(/*held_out=*/false, random);
-  }
-  Random random{seed, kStepStream, static_cast<std::uint64_t>(step)};
-  Batch batch = assemble(groups_[step % std::ssize(groups_)], targets_, random);
-
+void roughen(motion::Inputs& inputs, const LossConfig& loss, Random& random) {
   const auto generator = nn::seeded_generator(random.bits());
-  auto& inputs = batch.inputs;
   const int64_t count = inputs.history.size(0);
-  inputs.history = inputs.history + at::randn(inputs.history.sizes(), generator) *
-                                        at::rand({count, 1, 1}, generator).square() *
-                                        recipe_->loss.history_noise;
+  const Tensor noise = at::randn(inputs.history.sizes(), generator);
+  const Tensor level = at::rand({count, 1, 1}, generator).square() * loss.history_noise;
+  inputs.history = inputs.history + noise * level;
   // Whole channels are dropped, since neighbouring frames would fill in for single values.
-  const float keep = 1 - recipe_->loss.feature_dropout;
+  const float keep = 1 - loss.feature_dropout;
   const Tensor kept = at::rand({count, 1, 1, inputs.features.size(3)}, generator) < keep;
-  inputs.features.mul_((kept / keep).to(inputs.features.scalar_type()));
-  return batch;
-}
-
-std::vector<Batch> Batches::validation() const {
-  Random random{kValidationStream};
-  const auto targets = perform(/*held_out=*/true, random);
-  std::vector<Batch> batches;
-  for (const Group& group : group_windows(/*held_out=*/true, random)) {
-    batches.push_back(assemble(group, targets, random));
-  }
-  return batches;
+  inputs.features.mul_((kept / keep).to(inputs.features.options()));
 }
 
 }  // namespace embodiedhead::train

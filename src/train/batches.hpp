@@ -1,11 +1,8 @@
 #pragma once
 
-#include <map>
-#include <optional>
+#include <vector>
 
-#include "data/feature_cache.hpp"
-#include "data/performance.hpp"
-#include "motion/coding.hpp"
+#include "base/random.hpp"
 #include "motion/model.hpp"
 #include "train/recipe.hpp"
 
@@ -17,41 +14,35 @@ struct Batch {
   Tensor motion;  ///< [batch, frames, codes]
   Tensor noise;   ///< [batch, frames, codes]
   Tensor time;    ///< [batch]
+
+  [[nodiscard]] Batch to(at::Device device) const {
+    return {inputs.to(device), motion.to(device), noise.to(device), time.to(device)};
+  }
 };
 
 /// A batch depends only on the recipe and its number, so a resumed run sees what it would have.
 class Batches {
  public:
-  /// Keeps references to all its arguments but the last.
-  Batches(const Recipe& recipe, const motion::Coding& coding, const std::vector<data::Take>& takes,
-          const std::vector<data::CachedWindow>& windows, std::optional<data::GestureBank> bank);
+  Batches() = default;
+  Batches(const Batches&) = delete;
+  Batches& operator=(const Batches&) = delete;
+  virtual ~Batches() = default;
 
-  Batch training(int64_t step);
+  virtual Batch training(int64_t step) = 0;
   /// The held-out windows, always with the same targets.
-  [[nodiscard]] std::vector<Batch> validation() const;
-
- private:
-  struct Targets {
-    Tensor codes;      ///< [history + frames, codes], at rest before the take begins
-    Tensor labels;     ///< [history + frames]
-    Tensor noise;      ///< [frames, codes]
-    Tensor magnitude;  ///< [frames, 2]
-  };
-  using Group = std::vector<const data::CachedWindow*>;
-
-  [[nodiscard]] std::vector<Group> group_windows(bool held_out, Random& random) const;
-  [[nodiscard]] std::map<std::size_t, Targets> perform(bool held_out, Random& random) const;
-  [[nodiscard]] Batch assemble(const Group& group, const std::map<std::size_t, Targets>& targets,
-                               Random& random) const;
-
-  const Recipe* recipe_;
-  const motion::Coding* coding_;
-  const std::vector<data::Take>* takes_;
-  const std::vector<data::CachedWindow>* windows_;
-  std::optional<data::GestureBank> bank_;
-  int64_t epoch_ = -1;
-  std::vector<Group> groups_;
-  std::map<std::size_t, Targets> targets_;
+  virtual std::vector<Batch> validation() = 0;
 };
+
+// Keys that keep the random streams apart.
+inline constexpr std::uint64_t kEpochStream = 0;
+inline constexpr std::uint64_t kStepStream = 1;
+inline constexpr std::uint64_t kValidationStream = 2;
+
+/// How many windows of `frames` make a batch.
+int64_t batch_size(const Recipe& recipe, int64_t frames);
+/// [count], spread evenly, which steadies the gradient of a small batch.
+Tensor flow_times(int64_t count, Random& random);
+/// Adds the recipe's noise to the history, and its dropout to the features.
+void roughen(motion::Inputs& inputs, const LossConfig& loss, Random& random);
 
 }  // namespace embodiedhead::train

@@ -17,13 +17,18 @@ Tensor code_weights(const motion::Coding& coding, const std::map<std::string, do
   return weights;
 }
 
+std::map<std::string, double> head_groups(const head::Layout& layout, double weight) {
+  std::map<std::string, double> groups{{"rotation", weight}};
+  if (layout.has("translation")) groups["translation"] = weight;
+  return groups;
+}
+
 }  // namespace
 
 FlowLoss::FlowLoss(const Recipe& recipe, const motion::Coding& coding)
     : predicts_motion_(recipe.model.motion.predicts_motion),
       error_weights_(code_weights(coding, recipe.loss.groups)),
-      change_weights_(code_weights(coding, {{"rotation", recipe.loss.smoothness},
-                                            {"translation", recipe.loss.smoothness}})) {
+      change_weights_(code_weights(coding, head_groups(coding.layout(), recipe.loss.smoothness))) {
   for (int code = 0; code < coding.size(); ++code) {
     require(error_weights_[code].item<float>() > 0, R"(loss.groups needs a weight for "{}")",
             coding.layout().values[coding.first_value(code)].group);
@@ -36,8 +41,8 @@ Tensor FlowLoss::operator()(const motion::FlowTransformer& model, const Batch& b
   const Tensor output = model.forward(model.condition(batch.inputs), x, batch.time);
   const Tensor error = output - (predicts_motion_ ? batch.motion : batch.motion - batch.noise);
   const Tensor clean = predicts_motion_ ? output : x + (1 - time) * output;
-  return error.square().mean({0, 1}).dot(error_weights_) +
-         clean.diff(1, 1).square().mean({0, 1}).dot(change_weights_);
+  return error.square().mean({0, 1}).dot(error_weights_.to(x.device())) +
+         clean.diff(1, 1).square().mean({0, 1}).dot(change_weights_.to(x.device()));
 }
 
 }  // namespace embodiedhead::train

@@ -24,8 +24,8 @@ double rate_at(const Schedule& schedule, int64_t step) {
 Optimiser::Optimiser(nn::Tensors parameters, const Schedule& schedule)
     : schedule_(schedule), parameters_(std::move(parameters)) {
   for (const auto& [name, parameter] : parameters_) {
-    first_moments_[name] = at::zeros(parameter.sizes());
-    second_moments_[name] = at::zeros(parameter.sizes());
+    first_moments_[name] = at::zeros_like(parameter);
+    second_moments_[name] = at::zeros_like(parameter);
     average_[name] = parameter.detach().clone();
   }
 }
@@ -33,14 +33,14 @@ Optimiser::Optimiser(nn::Tensors parameters, const Schedule& schedule)
 void Optimiser::step(const Tensor& loss) {
   loss.backward();
   const at::NoGradGuard no_grad;
-  double squares = 0;
-  for (const auto& [name, parameter] : parameters_) {
-    squares += std::pow(parameter.grad().norm().item<double>(), 2);
-  }
-  require(std::isfinite(squares), "training diverged at step {}; lower the rate", steps_);
-  const Tensor excess = at::scalar_tensor(std::max(1.0, std::sqrt(squares) / kLargestGradient));
+  std::vector<Tensor> norms;
+  for (const auto& [name, parameter] : parameters_) norms.push_back(parameter.grad().norm());
+  const Tensor norm = at::stack(norms).norm();
+  require(std::isfinite(norm.item<float>()), "training diverged at step {}; lower the rate",
+          steps_);
+  const Tensor excess = (norm / kLargestGradient).clamp_min(1);
 
-  const Tensor count = at::scalar_tensor(++steps_);
+  const Tensor count = at::scalar_tensor(++steps_, norm.options());
   // A short memory at first, so that the average forgets the random start.
   const double kept = std::min(schedule_.averaging, 1 - 9 / static_cast<double>(steps_ + 9));
   for (auto& [name, parameter] : parameters_) {

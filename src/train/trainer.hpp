@@ -24,9 +24,12 @@ struct Run {
   std::filesystem::path recipe;
   data::Folders folders;
   std::filesystem::path output;
+  std::filesystem::path encoder;  ///< A folder, in place of the encoder that the recipe names.
+  std::string device = "auto";    ///< Which is a GPU if there is one.
   int threads = 1;
   ProgressCallback progress;  ///< Cancelling it saves a checkpoint first.
   std::function<void(const Report&)> report;
+  std::function<void(const std::string&)> warn;
 };
 
 /// Trains Stage I, resuming from the output folder's checkpoint if it has one. After each
