@@ -1,5 +1,6 @@
 #include <ctime>
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include "base/clock.hpp"

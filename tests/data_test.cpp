@@ -36,6 +36,7 @@ TEST_CASE("A performance nods only after phrases that it listened to", "[data]")
     const auto start = static_cast<float>(4 * i);
     take.phones.push_back({start, start + 2, "s"});
   }
+  take.windows.assign(1500, 10);
   take.motion = data::Track::Zero(kValues, 15000);
   for (int i = 0; i < 15000; ++i) take.motion(jawOpen, i) = i % 100 < 50 ? 0.3F : 0;
   const data::Track still = data::Track::Zero(kValues, 200);

@@ -54,7 +54,7 @@ TEST_CASE("Turns cover the voice and its short pauses, at any gain", "[files]") 
 TEST_CASE("model.json names an unknown key, and refuses a newer format", "[files]") {
   const Scratch scratch;
   const auto read = [&](const char* text) {
-    return read_model_config(scratch.file("model.json", text).parent_path());
+    return open_model(scratch.file("model.json", text).parent_path()).config;
   };
   CHECK(read("\xEF\xBB\xBF{\r\n\"motion\": {\"width\": 64}}").motion.width == 64);
   CHECK_THROWS_WITH(read(R"({"motion": {"widht": 64}})"),

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "api/engine_state.hpp"
 #include "base/files.hpp"
 #include "media/sound_reader.hpp"

@@ -8,6 +8,8 @@
 
 #include <embodiedhead/embodiedhead.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <vector>
 

@@ -1,3 +1,4 @@
+#include <format>
 #include <iostream>
 
 #include "commands.hpp"

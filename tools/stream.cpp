@@ -116,19 +116,20 @@ void stream(const Options& options) {
   std::int64_t frames = 0;
   std::int64_t late = 0;
   std::uint64_t last_finished = 0;
-  const auto start = Clock::now() + kFrameTime;
+  auto start = Clock::now() + kFrameTime;
   // Ctrl-C is how a live stream is usually ended, so what has been made so far is kept.
   while (!stop_requested() && (!inputs.exhausted() || last_finished < inputs.last_utterance())) {
-    const auto begins = start + frames * kFrameTime;
-    inputs.run_until(begins, frames, conversation);
+    inputs.run_until(start + frames * kFrameTime, frames, conversation);
     const Frame frame = conversation.next_frame();
     inputs.note(frame);
     outputs.write(frame);
     for (const Event& event : frame.events) {
       if (event.kind == EventKind::speech_finished) last_finished = event.utterance;
     }
+    // No window is ready before the first frame, so the clock starts once that is out.
+    if (frames == 0) start = Clock::now();
     ++frames;
-    if (Clock::now() > begins + kFrameTime) ++late;
+    if (Clock::now() > start + frames * kFrameTime) ++late;
   }
   outputs.finish();
   spdlog::info("streamed {} frames, {} of them late", frames, late);

@@ -37,8 +37,8 @@ std::vector<float> read_wav(const char* path) {
   int size = 0;
   checked(SDL_ConvertAudioSamples(&format, stored, static_cast<int>(stored_size), &kFormat, &bytes,
                                   &size));
-  const auto* first = reinterpret_cast<const float*>(bytes);
-  std::vector<float> samples(first, first + size / sizeof(float));
+  std::vector<float> samples(size / sizeof(float));
+  SDL_memcpy(samples.data(), bytes, size);
   SDL_free(bytes);
   return samples;
 }

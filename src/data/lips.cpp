@@ -86,7 +86,8 @@ constexpr float kRoundReach = 0.05F;    // Rounding spreads further.
 constexpr float kFarthest = 0.5F;       // Beyond this a phone has no effect.
 constexpr float kTrackedShare = 0.85F;  // The tracker is noisy, and the phones steady it.
 constexpr float kTrackedShut = 0.027F;  // What the tracker reads for lips that touch.
-constexpr float kSeamWidth = 0.015F;    // The lips' dark edges, which look like part of the gap.
+constexpr float kUsualGap = 0.1F;
+constexpr float kSeamWidth = 0.015F;  // The lips' dark edges, which look like part of the gap.
 
 /// The weighted mean of the visemes near one instant.
 struct Blend {
@@ -116,6 +117,9 @@ struct Blend {
     // The lips get ready before a phrase, and come to rest soon after it.
     active = std::max(active, ramp(time, phone.start - 0.2F, phone.start - 0.04F) *
                                   ramp(time, phone.end + 0.28F, phone.end + 0.06F));
+    // A real speaker's part sooner than that, and shut later.
+    nearby = std::max(nearby, ramp(time, phone.start - kFarthest, phone.start - 0.28F) *
+                                  ramp(time, phone.end + 0.4F, phone.end + 0.15F));
     if (phone.name == "f" || phone.name == "v") bite = std::max(bite, during(phone.end, 0.06));
     if (phone.name == "p" || phone.name == "b" || phone.name == "m") {
       // The end of a stop is its burst. The closure lasts long enough for some frame to show it.
@@ -127,6 +131,7 @@ struct Blend {
   Eigen::Array4f sum = Eigen::Array4f::Zero();
   Eigen::Array4f total = Eigen::Array4f::Constant(1e-9);
   float active = 0;
+  float nearby = 0;
   float shut = 0;
   float bite = 0;
 };
@@ -137,9 +142,11 @@ Pose to_pose(const Blend& blend, const float* tracked_gap) {
   float shut = blend.shut;
   if (tracked_gap != nullptr) {
     const float seen = std::max(*tracked_gap - kTrackedShut, 0.0F);
-    gap = std::lerp(gap, seen * blend.active, kTrackedShare);
+    gap = std::lerp(gap, seen * blend.nearby, kTrackedShare);
     shut *= ramp(seen, 0.045, 0.015);  // Where the two disagree, it is the aligner that is early.
   }
+  // Drawn lips hide a narrow gap and flatter a wide one.
+  gap = kUsualGap * std::pow(gap / kUsualGap, 0.8F);
   const float jaw = std::max(0.0F, mean[1] + 0.6F * (gap - mean[0]) / kJawGap);
   gap *= 1 - shut;
   const float round = std::max(mean[2], 0.0F);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "base/clock.hpp"
 #include "base/curves.hpp"
@@ -25,7 +26,7 @@ constexpr float kUsualMagnitude = 0.3F;
 // Four Euler steps almost never find a rare event that is independent of their starting noise.
 // So blinks and nods begin where that noise passes a threshold. The noise stays standard normal,
 // which is all that a rectified flow asks of the pairing.
-constexpr float kBlinkAbove = 2.05F;    // 2% of frames.
+constexpr float kBlinkAbove = 2.2F;     // 1.4% of frames.
 constexpr float kNodAbove = 0.7F;       // 24% of frames, early in a pause.
 constexpr float kIdleNodAbove = 3.6F;   // One frame in four minutes.
 constexpr Index kBlinkRestFrames = 22;  // From one start to the next, at least.
@@ -37,16 +38,22 @@ Track white_noise(const Track& like, Random& random) {
   return Track::Map(random.normals(like.size()).data(), like.rows(), like.cols());
 }
 
-/// Turns change at a pause or, as when the agent is interrupted, anywhere.
+/// A live turn changes where a window starts, or at the pause after the agent's last word.
 Track take_turns(const Take& take, Random& random) {
   const Index frames = take.motion.cols();
+  std::vector<Index> window_ends(take.windows.size());
+  std::partial_sum(take.windows.begin(), take.windows.end(), window_ends.begin());
   Track labels(1, frames);
+  bool speaking = random.chance(0.7);
   for (Index start = 0; start < frames;) {
-    Index end = std::min(frames, start + frame_at(random.uniform(2, 22)));
-    if (random.chance(0.5)) {
+    Index end = std::min(frames, start + frame_at(random.uniform(0.4, speaking ? 8 : 6)));
+    if (!speaking || random.chance(0.4)) {
+      end = *std::ranges::lower_bound(window_ends, end);
+    } else {
       while (end < frames && take.motion(jawOpen, end) > 0.02F) ++end;
     }
-    labels.middleCols(start, end - start) = random.chance(0.72) ? 1 : -1;
+    labels.middleCols(start, end - start) = speaking ? 1 : -1;
+    speaking = !speaking || random.chance(0.5);
     start = end;
   }
   return labels;

@@ -31,7 +31,7 @@ double frechet_distance(const Tensor& a, const Tensor& b) {
   const Tensor q = covariance_root(y);
   const Tensor spread =
       p.square().sum() + q.square().sum() - 2 * at::linalg_svdvals(p.mm(q.t())).sum();
-  const double total = ((x.mean(0) - y.mean(0)).square().sum() + spread).item<double>();
+  const auto total = ((x.mean(0) - y.mean(0)).square().sum() + spread).item<double>();
   constexpr double kRounding = 1e-12;
   return total < kRounding * q.square().sum().item<double>() ? 0 : total;
 }

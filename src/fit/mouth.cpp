@@ -30,9 +30,9 @@ constexpr float kToothHeight = 0.105F;
 /// The light on this face, for the parts that the photo does not show.
 struct Palette {
   explicit Palette(const Portrait& portrait) {
-    std::vector<float> greys;
+    std::vector<float> greys(mark::kFacePoints);
     for (int i = 0; i < mark::kFacePoints; ++i) {
-      greys.push_back(portrait.colour_at(portrait.face.points.col(i).head<2>()).mean());
+      greys[i] = portrait.colour_at(portrait.face.points.col(i).head<2>()).mean();
     }
     std::ranges::sort(greys);
     const float bright = greys[greys.size() * 9 / 10];

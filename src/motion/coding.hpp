@@ -16,6 +16,7 @@ class Coding {
 
   [[nodiscard]] const head::Layout& layout() const { return *layout_; }
   [[nodiscard]] int size() const { return static_cast<int>(codes_.size()); }
+  [[nodiscard]] float temperature(int code) const { return codes_[code].temperature; }
   /// The first of the layout's values that a code stands for.
   [[nodiscard]] int first_value(int code) const { return indices_[code].front(); }
 

@@ -17,8 +17,10 @@ struct Code {
   /// The share of a value that is carried into the next frame, so that the code holds only the
   /// rest. Near 1, motion is continuous across windows and cannot drift, whatever is sampled.
   float carry = 0;
+  /// Scales its starting noise when serving. At 0 it is the likeliest motion, whatever the seed.
+  float temperature = 1;
 };
-EMBODIEDHEAD_SETTINGS(Code, values, scale, carry)
+EMBODIEDHEAD_SETTINGS(Code, values, scale, carry, temperature)
 
 /// The defaults are the paper's.
 struct MotionConfig {

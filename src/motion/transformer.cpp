@@ -23,7 +23,7 @@ constexpr std::size_t kFirstKeys = 6;
 constexpr int64_t kAudioKernel = 5;
 constexpr nn::LinearOptions kFromZero{.init = Init::zeros};
 
-const MotionConfig& checked(const MotionConfig& c) {
+MotionConfig checked(MotionConfig c) {
   require(
       std::min({c.blocks, c.width, c.heads, c.feed_forward, c.film_width, c.time_width,
                 c.reference_width, c.summary_width, c.magnitude_width, c.tokens_per_group}) > 0 &&

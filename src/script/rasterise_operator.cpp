@@ -24,7 +24,7 @@ Tensor rasterise(const Tensor& vertices, const Tensor& triangles, const Tensor& 
                  const Tensor& centre, const Tensor& axes, const Tensor& colour,
                  const Tensor& opacity, int64_t size, double focal, bool layered) {
   const int64_t count = triangle.numel();
-  const int64_t channels = colour.size(0) == splat::kFeatures ? splat::kFeatures : 3;
+  const int64_t channels = std::cmp_equal(colour.size(0), splat::kFeatures) ? splat::kFeatures : 3;
   check_shape("vertices", vertices, {3, -1});
   check_shape("triangles", triangles, {-1, 3});
   check_shape("triangle", triangle, {count});

@@ -48,8 +48,10 @@ std::vector<float> Animator::animate(const Request& request, const Tensor& featu
                               .reference = to_tensor(request.reference).unsqueeze(0),
                               .magnitude = at::full({1, 2}, request.sampling.magnitude)};
   Random random{request.sampling.seed, static_cast<std::uint64_t>(request.first_frame)};
-  const Tensor noise =
-      to_tensor(random.normals(request.window.labels.size() * codes)).view({1, -1, codes});
+  auto draws = random.normals(request.window.labels.size() * codes);
+  for (int i = 0; i < std::ssize(draws); ++i)
+    draws[i] *= stages_.coding.temperature(i % stages_.coding.size());
+  const Tensor noise = to_tensor(draws).view({1, -1, codes});
   const Tensor sampled = motion::sample(*stages_.model, inputs.to(stages_.device),
                                         noise.to(stages_.device), request.sampling.steps)
                              .cpu()
