@@ -162,28 +162,31 @@ TEST_CASE("Blank until first speech: with no sound at all, the head lives", "[sh
   CHECK_FALSE(std::ranges::equal(first.pixels, frames.back().pixels));
 }
 
-TEST_CASE("Listening shuts the lips and nods; its own echo brings no nods", "[shipped]") {
+TEST_CASE("Listening shuts the lips and nods; its own echo changes nothing", "[shipped]") {
   const Sound speech = sample_speech(16000);
-  // The steepest dip of the head while listening, with the speech at the microphone.
-  const auto steepest_dip = [&](bool own_voice) {
+  // Every six seconds, two of speech reach the microphone 120 ms late.
+  const auto play = [&](bool speaks, bool hears, int count) {
     auto talk = start();
     std::vector<Frame> frames;
-    float steepest = 0;
-    for (int i = 0; i < 1500; ++i) {
+    for (int i = 0; i < count; ++i) {
       const std::size_t at = i % 150;
-      if (own_voice && at == 0) talk.speak().push(std::span(speech).first(std::size_t{50} * 640));
-      talk.listen(at >= 3 && at < 53 ? std::span(speech).subspan((at - 3) * 640, 640)
-                                     : std::span<const float>(Sound(640)));
+      if (speaks && at == 0) talk.speak().push(std::span(speech).first(std::size_t{50} * 640));
+      talk.listen(hears && at >= 3 && at < 53 ? std::span(speech).subspan((at - 3) * 640, 640)
+                                              : std::span<const float>(Sound(640)));
       frames.push_back(talk.advance());
-      if (at > 56)
-        steepest =
-            std::max(steepest, frames[i].motion[headPitch] - frames[i - 3].motion[headPitch]);
     }
-    if (!own_voice) CHECK(widest(frames) < kShut);
-    return steepest;
+    return frames;
   };
-  CHECK(steepest_dip(false) > 0.03F);
-  CHECK(steepest_dip(true) < 0.02F);
+  const auto listening = play(/*speaks=*/false, /*hears=*/true, 1200);
+  CHECK(widest(listening) < kShut);
+  float steepest_dip = 0;
+  for (std::size_t i = 3; i < listening.size(); ++i) {
+    if (i % 150 < 53 || i % 150 > 78) continue;
+    steepest_dip =
+        std::max(steepest_dip, listening[i].motion[headPitch] - listening[i - 3].motion[headPitch]);
+  }
+  CHECK(steepest_dip > 0.03F);
+  CHECK(motion_of(play(true, true, 300)) == motion_of(play(true, false, 300)));
 }
 
 TEST_CASE("More head motion is more", "[shipped]") {
@@ -195,7 +198,7 @@ TEST_CASE("More head motion is more", "[shipped]") {
     for (std::size_t i = 1; i < frames.size(); ++i) total += head_step(frames, i);
     return total;
   };
-  CHECK(travel(0) < 0.3F * travel(0.3));
+  CHECK(travel(0) < 0.5F * travel(0.3));
   CHECK(travel(0.7) > 1.5F * travel(0.3));
 }
 

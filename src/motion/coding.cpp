@@ -1,5 +1,7 @@
 #include "motion/coding.hpp"
 
+#include <cmath>
+
 #include "base/fail.hpp"
 
 namespace embodiedhead::motion {
@@ -43,6 +45,15 @@ void Coding::advance(std::span<const float> codes, std::span<float> frame) const
       frame[index] = codes_[i].carry * frame[index] + codes_[i].scale * codes[i];
     }
   }
+}
+
+std::vector<float> Coding::eased(std::span<const float> before,
+                                 std::span<const float> codes) const {
+  std::vector<float> result(codes.begin(), codes.end());
+  for (std::size_t i = 0; i < codes_.size(); ++i) {
+    if (codes_[i].carry > 0) result[i] = std::lerp(before[i], codes[i], 0.25F);
+  }
+  return result;
 }
 
 }  // namespace embodiedhead::motion

@@ -24,6 +24,9 @@ class Coding {
   [[nodiscard]] std::vector<float> encode(std::span<const float> motion) const;
   /// Moves `frame` on from the previous frame's values to those that `codes` give.
   void advance(std::span<const float> codes, std::span<float> frame) const;
+  /// `codes`, with those that carry kept near to the frame before's, so that they start no jolt.
+  [[nodiscard]] std::vector<float> eased(std::span<const float> before,
+                                         std::span<const float> codes) const;
 
  private:
   const head::Layout* layout_;

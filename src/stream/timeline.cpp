@@ -175,14 +175,20 @@ State Timeline::next(bool speech_complete, std::span<float> motion) {
 
   Planned& current = planned_.front();
   const State state = current.states.front();
+  const motion::Coding& coding = animator_->stages().coding;
+  const std::vector before(played_.history.end() - coding.size(), played_.history.end());
   remember(played_, current, 1);
   current.states.pop_front();
   ++current.played;
   if (current.states.empty()) planned_.pop_front();
   echo_frames_ = state == State::speaking ? kEchoFrames : std::max(echo_frames_ - 1, 0);
 
-  const motion::Coding& coding = animator_->stages().coding;
-  coding.advance(std::span(played_.history).last(coding.size()), values_);
+  const auto codes = std::span(played_.history).last(coding.size());
+  if (std::exchange(state_, state) == state) {
+    coding.advance(codes, values_);
+  } else {
+    coding.advance(coding.eased(before, codes), values_);
+  }
   std::ranges::copy(values_, motion.begin());
   coding.layout().settle(motion);
   return state;

@@ -55,6 +55,7 @@ class Timeline {
   std::deque<Planned> planned_;  ///< The window now playing, and at most one more.
   Request played_;               ///< The history of the next frame.
   std::vector<float> values_;
+  State state_ = State::listening;  ///< Of the last frame.
   bool starved_ = false;
   int echo_frames_ = 0;
   int unheard_frames_ = 0;
