@@ -1,5 +1,6 @@
 #include <ctime>
 #include <fstream>
+#include <future>
 #include <map>
 #include <thread>
 

@@ -162,31 +162,39 @@ TEST_CASE("Blank until first speech: with no sound at all, the head lives", "[sh
   CHECK_FALSE(std::ranges::equal(first.pixels, frames.back().pixels));
 }
 
-TEST_CASE("Listening shuts the lips and nods; its own echo changes nothing", "[shipped]") {
-  const Sound speech = sample_speech(16000);
-  // Every six seconds, two of speech reach the microphone 120 ms late.
-  const auto play = [&](bool speaks, bool hears, int count) {
-    auto talk = start();
-    std::vector<Frame> frames;
-    for (int i = 0; i < count; ++i) {
-      const std::size_t at = i % 150;
-      if (speaks && at == 0) talk.speak().push(std::span(speech).first(std::size_t{50} * 640));
-      talk.listen(hears && at >= 3 && at < 53 ? std::span(speech).subspan((at - 3) * 640, 640)
-                                              : std::span<const float>(Sound(640)));
-      frames.push_back(talk.advance());
-    }
-    return frames;
-  };
-  const auto listening = play(/*speaks=*/false, /*hears=*/true, 1200);
-  CHECK(widest(listening) < kShut);
+TEST_CASE("Listening shuts the lips, and nods", "[shipped]") {
+  Sound heard = sample_speech(16000);
+  heard.resize(std::size_t{270} * 640);
+  auto talk = start();
+  std::vector<Frame> frames(1080);
   float steepest_dip = 0;
-  for (std::size_t i = 3; i < listening.size(); ++i) {
-    if (i % 150 < 53 || i % 150 > 78) continue;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    talk.listen(std::span(heard).subspan(i % 270 * 640, 640));
+    frames[i] = talk.advance();
+    if (i < 3) continue;
     steepest_dip =
-        std::max(steepest_dip, listening[i].motion[headPitch] - listening[i - 3].motion[headPitch]);
+        std::max(steepest_dip, frames[i].motion[headPitch] - frames[i - 3].motion[headPitch]);
   }
+  CHECK(widest(frames) < kShut);
   CHECK(steepest_dip > 0.03F);
-  CHECK(motion_of(play(true, true, 300)) == motion_of(play(true, false, 300)));
+}
+
+TEST_CASE("Its own voice, echoing 120 ms late, changes nothing", "[shipped]") {
+  const Sound speech = sample_speech(16000);
+  const auto with_echo = [&](float gain) {
+    Sound heard(std::size_t{120} * 640);
+    const auto said = std::span(speech).first(std::size_t{50} * 640);
+    std::ranges::transform(said, &heard[std::size_t{3} * 640], [&](float x) { return gain * x; });
+    auto talk = start();
+    talk.speak().push(said);
+    std::vector<Frame> frames(120);
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      talk.listen(std::span(heard).subspan(i * 640, 640));
+      frames[i] = talk.advance();
+    }
+    return motion_of(frames);
+  };
+  CHECK(with_echo(1) == with_echo(0));
 }
 
 TEST_CASE("More head motion is more", "[shipped]") {

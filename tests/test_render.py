@@ -105,7 +105,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(short):
         ([short, "--size", 129], "even"),
         ([short, "--avatar", short], "not a safetensors file"),
         ([short, "--model", "."], "model.json"),
-        ([short, "--device", "cuda"], "only on the CPU"),
+        ([short, "--device", "cuda"], "no NVIDIA GPU"),
         ([short, "--background", "plaid"], "plaid"),
         ([short, "--motion", "no/such.csv"], "no/such.csv: cannot write"),
     ]:

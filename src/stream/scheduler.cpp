@@ -38,7 +38,7 @@ Window Scheduler::next(std::int64_t frames) {
   tail_ = listening == 0 || (speaking > 0 && !opens_speaking) ? Label::speak : Label::listen;
 
   Window window;
-  const auto append = [&](auto first, std::int64_t count) {
+  const auto append = [&](const auto& first, std::int64_t count) {
     window.samples.insert(window.samples.end(), first, first + count * kFrameSamples);
   };
   // The microphone cannot be heard ahead, so its newest frames serve as its lookahead.
