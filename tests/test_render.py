@@ -178,3 +178,9 @@ def test_info_and_bench_print_json():
     assert (
         json.loads(run("bench", "rasteriser", "--json").stdout)["rasteriser"]["worst_psnr_db"] > 50
     )
+
+
+@pytest.mark.parametrize(("text", "cause"), [("", "no labels"), ("#REF!\t1\tlisten\n", "#ref!")])
+def test_labels_from_a_failed_export_are_refused(text, cause):
+    Path("labels.txt").write_text(text)
+    assert cause in refusal("render", HELLO, "--labels", "labels.txt", "-o", "out.mp4")

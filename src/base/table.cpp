@@ -25,6 +25,13 @@ std::string_view trimmed(std::string_view text, std::string_view padding) {
   return text.substr(first, text.find_last_not_of(padding) - first + 1);
 }
 
+/// A spreadsheet's failed cell also starts with #, and must not pass for one.
+bool is_comment(std::string_view line) {
+  const auto opens = [&](const char* error) { return line.starts_with(error); };
+  const auto errors = {"#n/a", "#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!"};
+  return line.starts_with('#') && std::ranges::none_of(errors, opens);
+}
+
 char separator_of(std::string_view line) {
   for (const char separator : {'\t', ';'}) {
     if (line.find(separator) != std::string_view::npos) return separator;
@@ -71,7 +78,7 @@ std::vector<Row> read_table(const std::filesystem::path& path) {
   for (std::string whole; std::getline(lines, whole);) {
     ++number;
     const auto line = trimmed(whole, " \t\r");
-    if (trimmed(line, ",; \t").empty() || line.starts_with('#')) continue;
+    if (trimmed(line, ",; \t").empty() || is_comment(line)) continue;
     Row row{.origin = std::format("{}:{}", path.string(), number), .fields = {}};
     const char separator = separator_of(line);
     for (const auto part : std::views::split(line, separator)) {

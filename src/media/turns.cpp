@@ -69,7 +69,9 @@ void apply_labels(const std::filesystem::path& path, Turns& turns) {
     return turns.begin() +
            std::lround(std::min(seconds * kFrameRate, static_cast<double>(turns.size())));
   };
-  for (const Row& row : read_table(path)) {
+  const auto rows = read_table(path);
+  if (rows.empty()) bad_file(path, "holds no labels");
+  for (const Row& row : rows) {
     // Audacity follows a label with a line of frequencies if it has a spectral selection.
     if (row.word(0) == "\\" || row.word(0) == "start") continue;
     const double start = row.number(0);
