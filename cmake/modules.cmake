@@ -7,9 +7,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
-                    -fno-math-errno)
-add_compile_definitions(EMBODIEDHEAD_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
+  $<$<COMPILE_LANGUAGE:C,CXX>:-fno-math-errno>)
+add_compile_definitions(
+  EMBODIEDHEAD_VERSION="${PROJECT_VERSION}" EMBODIEDHEAD_CUDA=$<BOOL:${with_cuda}>
+  EMBODIEDHEAD_ONEDNN=$<TARGET_EXISTS:DNNL::dnnl> EMBODIEDHEAD_DOWNLOADS=$<TARGET_EXISTS:cpr::cpr>)
 include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 
 # ATen takes far longer to parse than our own code, so it is parsed once.
@@ -21,8 +24,11 @@ target_precompile_headers(embodiedhead_precompiled PRIVATE <ATen/ATen.h> <filesy
 
 # One folder of src, as the target embodiedhead_NAME. TENSORS marks those that include ATen.
 function(embodiedhead_module name kind)
-  cmake_parse_arguments(PARSE_ARGV 2 module "TENSORS" "" "USES")
+  cmake_parse_arguments(PARSE_ARGV 2 module "TENSORS" "" "USES;WITHOUT")
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  foreach(file ${module_WITHOUT})
+    list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}/${file})
+  endforeach()
   add_library(embodiedhead_${name} ${kind} ${sources})
   target_link_libraries(embodiedhead_${name} PUBLIC ${module_USES})
   if(module_TENSORS)

@@ -13,51 +13,24 @@ import json
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import torch
-import twin
-from safetensors.torch import save_file
-from transformers import HubertConfig, HubertModel, Wav2Vec2FeatureExtractor
+from paper_sized import WINDOW_FRAMES, eager_window, seconds_for, write_models
 
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = ROOT / "build/release/bin/embodiedhead"
-WINDOW_FRAMES = 100
+PROGRAM = ROOT / "build" / os.environ.get("PRESET", "release") / "bin/embodiedhead"
 FRAMES_PER_SECOND = 25
 
 
-def seconds_for(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def make_yardstick() -> Callable[[], object]:
-    encoder = HubertModel(HubertConfig()).eval()
-    config = twin.Config()
-    transformer = twin.FlowTransformer(config).eval()
-    inputs = twin.random_inputs(config, 1, WINDOW_FRAMES)
-    sound = torch.randn(1, WINDOW_FRAMES * 640 + 80)
-
-    def one_window() -> object:
-        with torch.inference_mode():
-            states = encoder(sound, output_hidden_states=True).hidden_states
-            return twin.sample(transformer, inputs | {"features": torch.stack(states, 1)})
-
-    one_window()
-    return one_window
-
-
 def beside_yardstick(args: argparse.Namespace, folder: Path) -> dict[str, float]:
-    yardstick = make_yardstick()
+    yardstick = eager_window()
     speech = folder / "speech.wav"
     loop = ["ffmpeg", "-v", "error", "-stream_loop", "-1", "-i", f"file:{args.sound}"]
     subprocess.run([*loop, "-t", str(args.seconds), speech], check=True)
-    render = [str(PROGRAM), "render", str(speech), "-o", f"{folder}/out.mp4"]
+    render = [str(PROGRAM), "render", str(speech), "--device=cpu", "-o", f"{folder}/out.mp4"]
     windows, renders = [], []
     for _ in range(args.rounds):
         windows += [seconds_for(yardstick) for _ in range(5)]
@@ -69,18 +42,14 @@ def beside_yardstick(args: argparse.Namespace, folder: Path) -> dict[str, float]
 
 
 def beside_torchscript(args: argparse.Namespace, folder: Path) -> dict[str, float]:
-    HubertModel(HubertConfig()).save_pretrained(folder / "hubert")
-    Wav2Vec2FeatureExtractor().save_pretrained(folder / "hubert")
-    save_file(twin.FlowTransformer(twin.Config()).state_dict(), folder / "motion.safetensors")
-    (folder / "model.json").write_text('{"layout": "flame", "encoder": {"source": "hubert"}}')
-    export = [sys.executable, f"{Path(__file__).parent}/export_torchscript.py", f"--model={folder}"]
-    subprocess.run([*export, "--stages", "encoder", "motion", "-o", folder / "ts"], check=True)
+    write_models(folder)
 
     def speed(model: Path) -> float:
-        printed = subprocess.check_output([PROGRAM, "bench", "motion", "--json", "--model", model])
+        options = ["--json", "--device=cpu", f"--model={model}"]
+        printed = subprocess.check_output([str(PROGRAM), "bench", "motion", *options])
         return float(json.loads(printed)["motion"]["frames_per_second"])
 
-    rounds = [(speed(folder), speed(folder / "ts")) for _ in range(args.rounds)]
+    rounds = [(speed(folder), speed(folder / "script")) for _ in range(args.rounds)]
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     return {"torchscript_fps": theirs, "native_fps": ours, "ratio": ours / theirs}
 

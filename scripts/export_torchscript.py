@@ -49,6 +49,7 @@ class Encoder(nn.Module):
 @torch.no_grad()
 def traced_encoder(config: dict[str, Any]) -> Any:
     encoder = Encoder(config["source"], config.get("layers")).eval()
+    torch.backends.cudnn.allow_tf32 = False  # A trace keeps this, and fp32 is promised.
     with warnings.catch_warnings(action="ignore"):  # What they warn of is checked below.
         traced = torch.jit.trace(encoder, torch.randn(1, 8000), check_trace=False)
     other = torch.randn(2, 13000)

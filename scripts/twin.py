@@ -51,7 +51,7 @@ def rotate(x: Tensor, start: int) -> Tensor:
     """Rotary positions for x [batch, heads, tokens, head width]."""
     first, second = x.chunk(2, -1)
     angle = phases(start + torch.arange(x.shape[2], device=x.device), first.shape[-1])
-    cos, sin = angle.cos(), angle.sin()
+    cos, sin = angle.cos().to(x.dtype), angle.sin().to(x.dtype)
     return torch.cat([first * cos - second * sin, second * cos + first * sin], -1)
 
 
@@ -162,7 +162,7 @@ class FlowTransformer(nn.Module):
         history, labels, fixed = condition[0], condition[1], condition[2]
         past = history.shape[1]
         angle = phases(1000 * time, self.time_width // 2)
-        embedded = self.time(torch.cat([angle.cos(), angle.sin()], -1))
+        embedded = self.time(torch.cat([angle.cos(), angle.sin()], -1).to(x.dtype))
         overall = functional.silu(torch.cat([embedded, fixed], -1))[:, None]
         h = torch.cat([history, self.input(torch.cat([x, labels.unsqueeze(2)], -1))], 1)
         for i, block in enumerate(self.blocks):
@@ -191,7 +191,8 @@ def sample(model: FlowTransformer, inputs: dict[str, Tensor], steps: int = 4) ->
     x = inputs["noise"]
     condition = model.condition(**{name: inputs[name] for name in inputs if name != "noise"})
     for step in range(steps):
-        x = x + model.velocity(condition, x, torch.full((len(x),), step / steps)) / steps
+        time = torch.full((len(x),), step / steps, device=x.device)
+        x = x + model.velocity(condition, x, time) / steps
     return x
 
 

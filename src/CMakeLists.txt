@@ -1,7 +1,11 @@
+if(EMBODIEDHEAD_CORE)
+  set(beyond_the_core packed.cpp hub.cpp)
+endif()
+
 # Each module may use only those above it.
 embodiedhead_module(base OBJECT USES nlohmann_json::nlohmann_json Threads::Threads)
-embodiedhead_module(nn OBJECT TENSORS USES embodiedhead_base torch DNNL::dnnl
-                    $<LINK_ONLY:OpenMP::OpenMP_CXX>)
+embodiedhead_module(nn OBJECT TENSORS USES embodiedhead_base torch $<LINK_ONLY:OpenMP::OpenMP_CXX>
+                    $<TARGET_NAME_IF_EXISTS:DNNL::dnnl> WITHOUT ${beyond_the_core})
 embodiedhead_module(splat OBJECT USES embodiedhead_base hwy::hwy hwy::hwy_contrib)
 target_compile_options(embodiedhead_splat PRIVATE -O3 -fno-trapping-math)
 embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn embodiedhead_splat)
@@ -9,8 +13,9 @@ embodiedhead_module(speech OBJECT TENSORS USES embodiedhead_nn)
 embodiedhead_module(motion OBJECT TENSORS USES embodiedhead_head torch)
 embodiedhead_module(stream OBJECT TENSORS USES embodiedhead_motion embodiedhead_speech)
 embodiedhead_module(script OBJECT TENSORS USES embodiedhead_stream torch)
-embodiedhead_module(api OBJECT TENSORS USES embodiedhead_nn cpr::cpr OpenSSL::Crypto
-                    PkgConfig::soxr ${CMAKE_DL_LIBS})
+embodiedhead_module(api OBJECT TENSORS USES embodiedhead_nn embodiedhead_soxr ${CMAKE_DL_LIBS}
+                    $<TARGET_NAME_IF_EXISTS:cpr::cpr> $<TARGET_NAME_IF_EXISTS:OpenSSL::Crypto>
+                    WITHOUT ${beyond_the_core})
 set_source_files_properties(
   api/resources.cpp PROPERTIES COMPILE_DEFINITIONS
                                EMBODIEDHEAD_RESOURCES_FROM_LIBRARY="${resources_from_library}")
@@ -21,9 +26,17 @@ add_library(embodiedhead::embodiedhead ALIAS embodiedhead)
 target_compile_features(embodiedhead INTERFACE cxx_std_20)
 target_include_directories(embodiedhead INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# A linker with a sysroot does not follow the library's own search path to pip's LibTorch.
+target_link_options(embodiedhead INTERFACE
+                    $<$<PLATFORM_ID:Linux>:LINKER:-rpath-link,${TORCH_INSTALL_PREFIX}/lib>)
 foreach(module base nn splat head speech motion stream script api)
   target_link_libraries(embodiedhead PRIVATE embodiedhead_${module})
 endforeach()
+if(with_cuda)
+  embodiedhead_kernels(embodiedhead_kernels OBJECT)
+  target_sources(embodiedhead_nn PRIVATE nn/cuda/runtime.cpp)
+  target_link_libraries(embodiedhead PRIVATE embodiedhead_kernels)
+endif()
 
 if(EMBODIEDHEAD_PROGRAM)
   embodiedhead_module(media STATIC USES embodiedhead PkgConfig::ffmpeg PkgConfig::sndfile
@@ -34,5 +47,10 @@ if(EMBODIEDHEAD_PROGRAM)
                       OpenSSL::Crypto PkgConfig::zip)
   embodiedhead_module(eval STATIC TENSORS USES embodiedhead_data embodiedhead_fit)
   embodiedhead_module(train STATIC TENSORS USES embodiedhead_data)
+elseif(EMBODIEDHEAD_CORE)
+  embodiedhead_module(train STATIC TENSORS USES embodiedhead torch WITHOUT trainer.cpp
+                      conversation_batches.cpp corpus_batches.cpp)
+endif()
+if(EMBODIEDHEAD_PROGRAM OR EMBODIEDHEAD_CORE)
   embodiedhead_module(bench STATIC TENSORS USES embodiedhead torch hwy::hwy)
 endif()

@@ -7,6 +7,7 @@
 #include "base/clock.hpp"
 #include "base/random.hpp"
 #include "head/arkit.hpp"
+#include "nn/tensor.hpp"
 #include "support.hpp"
 
 using namespace embodiedhead;
@@ -218,8 +219,13 @@ TEST_CASE("Cross-talk: four conversations at once each equal their solo run", "[
   std::array<std::future<std::vector<float>>, 4> together;
   for (int seed = 0; seed < 4; ++seed)
     together.at(seed) = std::async(std::launch::async, run, shared, seed);
-  for (int seed = 0; seed < 4; ++seed)
-    CHECK(together.at(seed).get() == run(stand_in_engine(1), seed));
+  for (int seed = 0; seed < 4; ++seed) {
+    const Tensor difference =
+        to_tensor(together.at(seed).get()) - to_tensor(run(stand_in_engine(1), seed));
+    // In a GPU's batch the rig may round differently, and with it a pixel, by a whole level.
+    const bool may_round = device().is_cuda();
+    CHECK(((difference == 0) | (difference.abs() == (may_round ? 1 : 0))).all().item<bool>());
+  }
 }
 
 TEST_CASE("Pushes and interrupts may come from other threads", "[conversation]") {

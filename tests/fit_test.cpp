@@ -22,7 +22,7 @@ cv::Mat3b drawn(Pose pose, std::array<float, 4> background = {0.8, 0.8, 0.8, 1})
   head::arkit::settle(pose);
   cv::Mat3b picture(512, 512);
   Workers none(0);
-  renderer.draw(pose, {{picture.data, 3 * picture.total()}, 3, background}, none);
+  renderer.draw(pose, {{picture.data, 3 * picture.total()}, {.background = background}}, none);
   return picture;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/random.hpp"
 #include "data/lips.hpp"
+#include "media/sound_reader.hpp"
 #include "support.hpp"
 
 using namespace embodiedhead;
@@ -11,6 +12,14 @@ using namespace embodiedhead::tests;
 using enum head::arkit::Value;
 
 namespace {
+
+const Engine& shipped_engine() {
+  static const Engine engine = Engine::load({.device = "cpu", .warm_up = false});
+  return engine;
+}
+
+/// Nine seconds of synthetic speech.
+Sound sample_speech(int rate) { return media::read_mono(SOURCE_FOLDER "/docs/hello.wav", rate); }
 
 constexpr float kShut = 0.012F;
 

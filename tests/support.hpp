@@ -1,5 +1,8 @@
 #pragma once
 
+#include "nn/runtime.hpp"
+#include "stream/animator.hpp"
+
 // LibTorch has a CHECK of its own.
 #undef CHECK
 #include <catch2/catch_test_macros.hpp>
@@ -18,15 +21,16 @@ namespace embodiedhead::tests {
 using Catch::Matchers::ContainsSubstring;
 using Sound = std::vector<float>;
 
+/// The one that EMBODIEDHEAD_TEST_DEVICE names, or else the CPU.
+c10::Device device();
+
 /// An engine whose networks are stand-ins: while speaking, jawOpen is the loudness of the frame's
 /// sound. While listening, browInnerUp is. The head's yaw sums the noise and the history, so any
 /// difference in either shows. Samples beyond 10 make the encoder throw.
-Engine stand_in_engine(int threads = 2);
+Engine stand_in_engine(int threads = 2, bool batched = device().is_cuda());
 
-/// The real one, loaded once.
-const Engine& shipped_engine();
-/// Nine seconds of synthetic speech.
-Sound sample_speech(int rate);
+/// The real networks, small, with seeded random weights in every layer.
+stream::Animator::Stages random_stages(nn::Placement placement);
 
 /// 400 Hz, swelling and fading between 0.2 and 0.8.
 Sound tone(double seconds, int rate);

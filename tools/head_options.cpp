@@ -36,6 +36,11 @@ ConversationOptions HeadOptions::settings() const {
   return options;
 }
 
+media::VideoOptions HeadOptions::for_video(int rate, int channels, bool live) const {
+  return {conversation.size,    rate, channels,
+          model.engine.threads, live, at::Device(model.engine.device).index()};
+}
+
 std::shared_ptr<const head::Avatar> HeadOptions::named_avatar() const {
   if (avatar.empty()) return nullptr;
   require(model.flame.empty(), "--avatar and --flame each name a face; give only one");

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "media/video_writer.hpp"
 #include "model_options.hpp"
 
 namespace embodiedhead::tools {
@@ -17,6 +18,7 @@ struct HeadOptions {
   /// From --avatar, which may be a photo, or null.
   [[nodiscard]] std::shared_ptr<const head::Avatar> named_avatar() const;
   [[nodiscard]] ConversationOptions for_conversation() const;
+  [[nodiscard]] media::VideoOptions for_video(int rate, int channels, bool live) const;
 
   ModelOptions model;
   ConversationOptions conversation;

@@ -8,13 +8,14 @@ namespace {
 
 struct Options {
   std::filesystem::path model;
+  std::string device = "auto";
   bool json = false;
 };
 
 void describe(const Options& options) {
   const auto [folder, config] = open_model(options.model);
   print_sections({{"embodiedhead", {{"version", EMBODIEDHEAD_VERSION}}},
-                  {"machine", bench::machine()},
+                  {"machine", bench::machine({.device = options.device})},
                   {"model",
                    {{"folder", std::filesystem::canonical(folder).string()},
                     {"layout", config.layout},
@@ -33,6 +34,7 @@ void add_info(CLI::App& app) {
   auto* command = app.add_subcommand("info", "Show the version, the machine and the model");
   command->footer("Example: embodiedhead info --json");
   command->add_option("--model", options->model, "A model's folder");
+  command->add_option("--device", options->device, "auto, cpu, cuda or cuda:N");
   command->add_flag("--json", options->json, "Print JSON");
   command->callback([options] { describe(*options); });
 }

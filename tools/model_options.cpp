@@ -1,9 +1,22 @@
 #include "model_options.hpp"
 
+#include <spdlog/spdlog.h>
+
+#include "api/device.hpp"
 #include "base/workers.hpp"
 #include "console.hpp"
+#include "nn/cuda.hpp"
 
 namespace embodiedhead::tools {
+
+std::string resolve_device(const std::string& name) {
+  const Device device = choose_device(name).description;
+  // A build without CUDA was never meant for a GPU.
+  if (nn::cuda::kBuilt && !device.why_not_gpu.empty()) {
+    spdlog::warn("using the CPU, not {}", device.why_not_gpu);
+  }
+  return device.name;
+}
 
 void ModelOptions::add_to(CLI::App& command) {
   engine.threads = available_cores();
@@ -15,7 +28,8 @@ void ModelOptions::add_to(CLI::App& command) {
   group.add_option("--seed", seed, "Another seed moves the head differently");
   group.add_option("--device", engine.device, "auto, cpu, cuda or cuda:N");
   group.add_option("--threads", engine.threads, "Cores to use")->check(CLI::Range(1, 1024));
-  group.add_flag("--fp32", fp32, "Full precision, even where bf16 is quicker");
+  group.add_flag("--fp32", fp32, "Full precision, even where less is quicker");
+  group.callback([this] { engine.device = resolve_device(engine.device); });
 }
 
 EngineOptions ModelOptions::for_engine() const {

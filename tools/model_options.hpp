@@ -5,6 +5,9 @@
 
 namespace embodiedhead::tools {
 
+/// The device that `name` comes to. It logs why "auto" passed over a GPU.
+std::string resolve_device(const std::string& name);
+
 /// The options of every subcommand that runs a model.
 struct ModelOptions {
   void add_to(CLI::App& command);

@@ -25,9 +25,42 @@ struct Options {
   HeadOptions head;
 };
 
-media::VideoOptions video_options(const HeadOptions& head, int rate, int channels) {
-  return {head.conversation.size, rate, channels, head.model.engine.threads};
-}
+/// Draws frames and writes them as video. A GPU is given several at a time.
+class Film {
+ public:
+  Film(const Options& options, int rate, int channels)
+      : at_once_(options.head.model.engine.device == "cpu" ? 1 : 32),
+        video_(options.output.string(), options.head.for_video(rate, channels, /*live=*/false)) {}
+
+  template <typename Artist>
+  void add(Artist& artist, Frame frame, std::vector<float> sound) {
+    frames_.push_back(std::move(frame));
+    sounds_.push_back(std::move(sound));
+    if (frames_.size() == at_once_) write(artist);
+  }
+
+  template <typename Artist>
+  void finish(Artist& artist) {
+    write(artist);
+    video_.finish();
+  }
+
+ private:
+  template <typename Artist>
+  void write(Artist& artist) {
+    artist.draw(frames_);
+    for (std::size_t i = 0; i < frames_.size(); ++i) {
+      video_.write(std::move(frames_[i]), std::move(sounds_[i]));
+    }
+    frames_.clear();
+    sounds_.clear();
+  }
+
+  std::size_t at_once_;
+  media::VideoWriter video_;
+  std::vector<Frame> frames_;
+  std::vector<std::vector<float>> sounds_;
+};
 
 /// Returns the number of frames.
 std::int64_t render_talk(const Options& options) {
@@ -37,12 +70,9 @@ std::int64_t render_talk(const Options& options) {
   media::RecordedTalk talk(files);
   auto settings = head.for_conversation();
   settings.speak_rate = settings.listen_rate = talk.rate();
-  std::optional<media::VideoWriter> video;
-  if (output.empty()) {
-    settings.pixels = Pixels::none;
-  } else {
-    video.emplace(output.string(), video_options(head, talk.rate(), talk.channels()));
-  }
+  settings.pixels = output.empty() ? Pixels::none : Pixels::yuv420;
+  std::optional<Film> film;
+  if (!output.empty()) film.emplace(options, talk.rate(), talk.channels());
 
   const Engine engine = head.model.load_engine(/*warm_up=*/false);
   Conversation conversation = engine.start(settings);
@@ -51,12 +81,12 @@ std::int64_t render_talk(const Options& options) {
   ProgressMeter progress("Rendering");
   std::int64_t frames = 0;
   for (std::vector<float> sound; !(sound = talk.feed(conversation)).empty(); ++frames) {
-    Frame frame = conversation.next_frame();
+    Frame frame = conversation.advance();
     progress.update(frame.seconds(), talk.seconds());
     if (csv) csv->write(frame.motion);
-    if (video) video->write(std::move(frame), std::exchange(sound, {}));
+    if (film) film->add(conversation, std::move(frame), std::exchange(sound, {}));
   }
-  if (video) video->finish();
+  if (film) film->finish(conversation);
   if (csv) csv->commit();
   return frames;
 }
@@ -70,7 +100,7 @@ head::Appearance face_for(const data::SavedMotion& motion, const HeadOptions& he
   }
   require(!motion.layout->is_flame() || !model.engine.model.empty(), "this motion needs FLAME; {}",
           head::kHowToGetFlame);
-  return load_appearance(open_model(model.engine.model), model.engine.device);
+  return load_appearance(open_model(model.engine.model), at::Device(model.engine.device));
 }
 
 /// The video is as long as the motion, and the sound is cut or padded to fit.
@@ -82,20 +112,22 @@ std::int64_t render_saved_motion(const Options& options) {
   if (!options.files.speak.empty() || !options.files.listen.empty()) talk.emplace(options.files);
   const int rate = talk ? talk->rate() : kModelRate;
   const int channels = talk ? talk->channels() : 1;
-  media::VideoWriter video(options.output.string(), video_options(options.head, rate, channels));
+  Film film(options, rate, channels);
 
-  Painter painter(face, options.head.settings());
-  Workers workers(options.head.model.engine.threads - 1);
+  const EngineOptions& engine = options.head.model.engine;
+  const auto studio = engine.device == "cpu" ? nullptr : std::make_unique<Studio>(engine.device);
+  Workers workers(engine.threads - 1);
+  auto settings = options.head.settings();
+  settings.pixels = Pixels::yuv420;
+  Painter painter(face, settings, workers, studio.get());
   ProgressMeter progress("Rendering");
   for (std::int64_t i = 0; i < motion.size(0); ++i) {
-    Frame frame{.index = i, .motion = elements(motion[i])};
-    painter.draw(frame, workers);
     auto sound = talk ? talk->next_sound() : std::vector<float>();
     sound.resize((first_sample(i + 1, rate) - first_sample(i, rate)) * channels);
-    video.write(std::move(frame), std::move(sound));
+    film.add(painter, {.index = i, .motion = elements(motion[i])}, std::move(sound));
     progress.update(static_cast<double>(i), static_cast<double>(motion.size(0)));
   }
-  video.finish();
+  film.finish(painter);
   return motion.size(0);
 }
 

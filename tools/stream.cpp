@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "api/samples.hpp"
+#include "base/clock.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "head_options.hpp"
@@ -14,7 +15,6 @@ namespace embodiedhead::tools {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-constexpr std::chrono::milliseconds kFrameTime(1000 / kFramesPerSecond);
 
 struct Options {
   StreamSources sources;
@@ -71,10 +71,7 @@ class Outputs {
   static std::unique_ptr<media::VideoWriter> open_video(const Options& options) {
     if (options.output == "-") return nullptr;
     return std::make_unique<media::VideoWriter>(
-        options.output, media::VideoOptions{.size = options.head.conversation.size,
-                                            .rate = options.rate,
-                                            .threads = options.head.model.engine.threads,
-                                            .live = true});
+        options.output, options.head.for_video(options.rate, 1, /*live=*/true));
   }
 
   std::unique_ptr<media::VideoWriter> video_;
@@ -110,6 +107,7 @@ void stream(const Options& options) {
   StreamInputs inputs(options.sources, options.rate);
   auto settings = options.head.for_conversation();
   settings.speak_rate = settings.listen_rate = options.rate;
+  if (options.output != "-") settings.pixels = Pixels::yuv420;
   Conversation conversation = options.head.model.load_engine(/*warm_up=*/true).start(settings);
   Outputs outputs(options);
 

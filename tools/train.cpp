@@ -5,6 +5,7 @@
 #include "base/workers.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "model_options.hpp"
 #include "train/trainer.hpp"
 
 namespace embodiedhead::tools {
@@ -24,6 +25,7 @@ void run_training(train::Run run) {
   if (folders.data.empty()) folders.data = run.recipe.parent_path();
   if (folders.prepared.empty()) folders.prepared = folders.data;
   if (folders.cache.empty()) folders.cache = run.output;
+  run.device = resolve_device(run.device);
   run.progress = show_progress();
   run.report = print;
   run.warn = [](const std::string& warning) { spdlog::warn("{}", warning); };
@@ -44,8 +46,7 @@ void add_train(CLI::App& app) {
                       "Tracked motion and phone times; by default with the recordings");
   command->add_option("--cache", run->folders.cache, "Features; by default in the model's folder");
   command->add_option("--encoder", run->encoder, "A folder, in place of the recipe's encoder");
-  command->add_option("--device", run->device,
-                      "auto, which takes a GPU if there is one, cpu or cuda");
+  command->add_option("--device", run->device, "auto, cpu, cuda or cuda:N");
   command->add_option("--threads", run->threads, "Cores to use")->check(CLI::Range(1, 1024));
   command->callback([run] { run_training(*run); });
 }

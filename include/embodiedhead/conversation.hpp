@@ -19,6 +19,9 @@ enum class Pixels : std::uint8_t {
   rgb,
   rgba,  ///< With straight alpha and no background.
   none,  ///< Motion only: no avatar is loaded and nothing is drawn.
+  /// For video encoders: BT.709 in limited range, as a plane of Y and then U and V at half the
+  /// size.
+  yuv420,
 };
 
 enum class Windows : std::uint8_t {
@@ -82,6 +85,8 @@ class Conversation {
   /// `next_frame` in two halves, for a caller who may skip a picture or draw on another thread.
   Frame advance();
   void draw(Frame& frame);
+  /// Several at once, which on a GPU is several times as quick.
+  void draw(std::span<Frame> frames);
 
   [[nodiscard]] const ConversationOptions& options() const;
 

@@ -27,10 +27,10 @@ typedef enum eh_status {
   EH_INTERNAL
 } eh_status;
 
-enum { EH_FLOAT, EH_INT16 };                      /* Sample formats. */
-enum { EH_RGB, EH_RGBA, EH_NO_PIXELS };           /* Pixels. */
-enum { EH_LISTENING, EH_SPEAKING, EH_BUFFERING }; /* States. */
-enum { EH_SPEECH_STARTED, EH_SPEECH_FINISHED };   /* Kinds of event. */
+enum { EH_FLOAT, EH_INT16 };                       /* Sample formats. */
+enum { EH_RGB, EH_RGBA, EH_NO_PIXELS, EH_YUV420 }; /* Pixels. */
+enum { EH_LISTENING, EH_SPEAKING, EH_BUFFERING };  /* States. */
+enum { EH_SPEECH_STARTED, EH_SPEECH_FINISHED };    /* Kinds of event. */
 
 /* The message of this thread's last failure. */
 const char* eh_last_error(void);

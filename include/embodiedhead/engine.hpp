@@ -16,7 +16,7 @@ struct EngineState;
 }
 
 enum class Precision : std::uint8_t {
-  fastest,  ///< bf16 on a CPU that has it, and otherwise fp32.
+  fastest,  ///< fp16 on a GPU, bf16 on a CPU that has it, and otherwise fp32.
   fp32,
 };
 
@@ -25,7 +25,7 @@ struct EngineOptions {
   std::filesystem::path model = {};
   /// A folder with the speech encoder's files, in place of the download that the model names.
   std::filesystem::path encoder = {};
-  /// "cpu", or "cuda[:N]" to run the networks on a GPU. "auto" is the CPU.
+  /// "cpu", "cuda[:N]", or "auto", which takes the first GPU if a test frame there is right.
   std::string device = "auto";
   int threads = 0;  ///< The caller's included. 0 means every core.
   Precision precision = Precision::fastest;
@@ -34,17 +34,28 @@ struct EngineOptions {
   ProgressCallback progress = {};
 };
 
+/// Where an engine runs.
+struct Device {
+  std::string name;         ///< "cpu" or "cuda:N".
+  std::string precision;    ///< Of its native networks: "fp32", "bf16" or "fp16".
+  std::string card;         ///< Empty for the CPU, as is the driver.
+  std::string driver;       ///< The newest CUDA that it runs.
+  std::string why_not_gpu;  ///< Set if "auto" fell back on the CPU.
+};
+
 /// The weights and the worker threads. Copies share them, and conversations keep them alive.
 class Engine {
  public:
   static Engine load(const EngineOptions& options = {});
   explicit Engine(std::shared_ptr<detail::EngineState> state) : state_(std::move(state)) {}
 
+  /// On a GPU with too little free memory, it throws `ErrorKind::limit` and harms no other.
   [[nodiscard]] Conversation start(const ConversationOptions& options = {}) const;
 
   /// "arkit", "flame" or "dualtalk".
   [[nodiscard]] const std::string& layout() const;
   [[nodiscard]] const std::vector<std::string>& motion_names() const;
+  [[nodiscard]] const Device& device() const;
 
  private:
   std::shared_ptr<detail::EngineState> state_;

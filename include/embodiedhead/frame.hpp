@@ -30,6 +30,7 @@ struct Frame {
   std::int64_t index = 0;
   State state = State::listening;
   /// `size` rows of `size` pixels of `channels` bytes, from the top left. Empty if not drawn.
+  /// With `Pixels::yuv420` that is the plane of Y, and the other two follow it.
   std::span<const std::uint8_t> pixels;
   int size = 0;
   int channels = 0;

@@ -105,7 +105,7 @@ EngineOptions engine_options(const eh_engine_options* from) {
 ConversationOptions conversation_options(const eh_conversation_options* from) {
   if (from == nullptr) return {};
   const eh_conversation_options& c = sized(from);
-  require(c.pixels >= EH_RGB && c.pixels <= EH_NO_PIXELS, "pixels is {}, which is no format",
+  require(c.pixels >= EH_RGB && c.pixels <= EH_YUV420, "pixels is {}, which is no format",
           c.pixels);
   return {.avatar = c.avatar != nullptr ? Avatar::load(c.avatar) : Avatar(),
           .size = c.picture_size,

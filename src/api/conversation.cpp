@@ -50,7 +50,9 @@ Frame Conversation::next_frame() {
 
 Frame Conversation::advance() { return state_->advance(); }
 
-void Conversation::draw(Frame& frame) { state_->draw(frame); }
+void Conversation::draw(Frame& frame) { state_->draw({&frame, 1}); }
+
+void Conversation::draw(std::span<Frame> frames) { state_->draw(frames); }
 
 const ConversationOptions& Conversation::options() const { return state_->options(); }
 

@@ -17,9 +17,9 @@ ConversationState::ConversationState(std::shared_ptr<EngineState> engine,
       options_(options),
       speech_(std::make_shared<SpeechQueue>(options.speak_rate)),
       resampler_(options.listen_rate, kModelRate),
-      timeline_(engine_->animator, engine_->workers,
-                {options.seed, options.steps, options.head_motion}, options.windows) {
-  if (face) painter_.emplace(*face, options);
+      timeline_(engine_->windows, {options.seed, options.steps, options.head_motion},
+                options.windows) {
+  if (face) painter_.emplace(*face, options, engine_->workers, engine_->studio.get());
 }
 
 void ConversationState::listen(std::span<const float> samples) {
@@ -61,8 +61,8 @@ Frame ConversationState::advance() {
   return frame;
 }
 
-void ConversationState::draw(Frame& frame) {
-  if (painter_) painter_->draw(frame, engine_->workers);
+void ConversationState::draw(std::span<Frame> frames) {
+  if (painter_) painter_->draw(frames);
 }
 
 }  // namespace embodiedhead::detail

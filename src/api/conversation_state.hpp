@@ -19,7 +19,7 @@ class ConversationState {
 
   void listen(std::span<const float> samples);
   Frame advance();
-  void draw(Frame& frame);
+  void draw(std::span<Frame> frames);
 
   [[nodiscard]] const ConversationOptions& options() const { return options_; }
   [[nodiscard]] const std::shared_ptr<SpeechQueue>& speech() const { return speech_; }

@@ -1,9 +1,11 @@
 #include <embodiedhead/engine.hpp>
 #include <embodiedhead/limits.hpp>
 
+#include <ranges>
+
 #include "api/conversation_state.hpp"
+#include "api/device.hpp"
 #include "base/progress.hpp"
-#include "base/random.hpp"
 #include "nn/runtime.hpp"
 
 namespace embodiedhead {
@@ -12,17 +14,13 @@ namespace {
 constexpr int kMostThreads = 1024;
 constexpr int kMostThreadsForAWindow = 4;
 
-void warm_up(const stream::Animator& animator, std::span<const std::int64_t> lengths,
+void warm_up(stream::WindowQueue& windows, std::span<const std::int64_t> lengths, int steps,
              const ProgressCallback& progress) {
-  const stream::Scheduler scheduler(animator.stages().margins);
   std::int64_t done = 0;
-  for (const std::int64_t frames : lengths) {
+  // The longest first, so that on a GPU the rest fit in its memory.
+  for (const std::int64_t frames : std::views::reverse(lengths)) {
     report(progress, {"Warming up", done++, std::ssize(lengths)});
-    stream::Request request = animator.at_rest(scheduler.pause(frames));
-    (void)animator.animate(request);
-    // The encoder takes a short cut through silence, so sound needs other kernels.
-    request.window.samples = Random{0}.normals(request.window.samples.size());
-    (void)animator.features(request.window);
+    windows.prepare(frames, steps);
   }
 }
 
@@ -33,8 +31,11 @@ void require_within(const char* name, double value, double least, double most) {
 
 }  // namespace
 
-detail::EngineState::EngineState(stream::Animator::Stages stages, int threads)
-    : animator(std::move(stages)), workers(threads - 1) {
+detail::EngineState::EngineState(stream::Animator::Stages stages, int threads, bool batched)
+    : animator(std::move(stages)),
+      studio(batched ? std::make_unique<Studio>(animator.stages().device) : nullptr),
+      windows(animator, batched ? nullptr : &workers),
+      workers(batched ? 0 : threads - 1) {
   for (const auto& value : animator.stages().coding.layout().values) {
     motion_names.push_back(value.name);
   }
@@ -42,7 +43,7 @@ detail::EngineState::EngineState(stream::Animator::Stages stages, int threads)
 
 head::Appearance detail::EngineState::default_appearance() {
   const std::scoped_lock lock(mutex);
-  if (!appearance) appearance = load_appearance(model, device);
+  if (!appearance) appearance = load_appearance(model, animator.stages().device);
   return *appearance;
 }
 
@@ -55,19 +56,22 @@ Engine Engine::load(const EngineOptions& options) {
   const int threads = options.threads > 0 ? options.threads : available_cores();
   const nn::ThreadLimit limit(std::min(threads, kMostThreadsForAWindow));
   const ModelFolder model = open_model(options.model);
+  const auto [placement, device] = choose_device(options.device, options.precision);
   // A window gets half of the cores, since drawing and encoding video go on at the same time.
+  const int window_threads = std::clamp(threads / 2, 1, kMostThreadsForAWindow);
   const auto state = std::make_shared<detail::EngineState>(
-      load_stages(model, options, std::clamp(threads / 2, 1, kMostThreadsForAWindow)), threads);
+      load_stages(model, options, placement, window_threads), threads, !placement.device.is_cpu());
   state->model = model;
-  state->device = options.device;
+  state->device = device;
+  state->warm = options.warm_up;
 
   // Modules always run once, so that wrong shapes are refused now.
   const ScriptConfig& modules = model.config.torchscript;
   if (!modules.renderer.empty()) state->default_appearance();
   const std::size_t once = modules.encoder.empty() && modules.motion.empty() ? 0 : 1;
   const std::span lengths(stream::kWindowLengths);
-  warm_up(state->animator, lengths.first(options.warm_up ? lengths.size() : once),
-          options.progress);
+  warm_up(state->windows, lengths.first(options.warm_up ? lengths.size() : once),
+          ConversationOptions().steps, options.progress);
   return Engine(state);
 }
 
@@ -77,6 +81,9 @@ Conversation Engine::start(const ConversationOptions& options) const {
   require_within("listen_rate", options.listen_rate, kLowestRate, kHighestRate);
   require_within("steps", options.steps, 1, kMostSteps);
   require_within("head_motion", options.head_motion, 0, 1);
+  // A GPU records each number of steps apart.
+  if (state_->warm && state_->studio)
+    warm_up(state_->windows, stream::kWindowLengths, options.steps, {});
   std::optional<head::Appearance> face;
   if (options.pixels != Pixels::none) {
     const auto& avatar = options.avatar.data_;
@@ -89,6 +96,8 @@ Conversation Engine::start(const ConversationOptions& options) const {
 }
 
 const std::string& Engine::layout() const { return state_->animator.stages().coding.layout().name; }
+
+const Device& Engine::device() const { return state_->device; }
 
 const std::vector<std::string>& Engine::motion_names() const { return state_->motion_names; }
 

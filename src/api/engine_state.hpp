@@ -4,12 +4,14 @@
 #include <optional>
 
 #include "api/stages.hpp"
-#include "base/workers.hpp"
+#include "api/studio.hpp"
+#include "stream/window_queue.hpp"
 
 namespace embodiedhead::detail {
 
 struct EngineState {
-  EngineState(stream::Animator::Stages stages, int threads);
+  /// `batched` is the GPU's way of working, which tests also ask of the CPU.
+  EngineState(stream::Animator::Stages stages, int threads, bool batched);
 
   /// Read at first use.
   head::Appearance default_appearance();
@@ -17,9 +19,12 @@ struct EngineState {
   stream::Animator animator;
   std::vector<std::string> motion_names;
   ModelFolder model;
-  std::string device;
+  Device device;
+  bool warm = false;
   std::mutex mutex;
   std::optional<head::Appearance> appearance;
+  std::unique_ptr<Studio> studio;  ///< Null unless batched.
+  stream::WindowQueue windows;
   Workers workers;  ///< Last, so that they stop before anything that they use goes.
 };
 

@@ -8,6 +8,9 @@
 
 namespace embodiedhead {
 
+/// Whether `fetch` is linked. The core builds without it.
+inline constexpr bool kDownloads = EMBODIEDHEAD_DOWNLOADS;
+
 /// Files of one Hugging Face repository, each pinned by its SHA-256.
 struct HubFiles {
   std::string repository;

@@ -46,7 +46,9 @@ std::filesystem::path locate_encoder(const EncoderConfig& config, const std::fil
             "name its folder with --encoder",
             config.source, file);
   }
-  return fetch({config.source, config.sha256}, progress);
+  if constexpr (kDownloads) return fetch({config.source, config.sha256}, progress);
+  fail(ErrorKind::download, "this build cannot download {}; name a folder of its files",
+       config.source);
 }
 
 }  // namespace embodiedhead

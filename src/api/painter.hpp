@@ -3,24 +3,35 @@
 #include <embodiedhead/conversation.hpp>
 
 #include "api/pool.hpp"
-#include "head/renderer.hpp"
+#include "api/studio.hpp"
 
 namespace embodiedhead {
 
 /// Gives frames their pictures. Any thread may use it.
 class Painter {
  public:
-  Painter(const head::Appearance& face, const ConversationOptions& options);
+  /// It draws in `studio` or, if that is null, on the calling thread and any idle `workers`. Both
+  /// must outlive it.
+  Painter(const head::Appearance& face, const ConversationOptions& options, Workers& workers,
+          Studio* studio);
 
-  void draw(Frame& frame, Workers& workers);
+  void draw(std::span<Frame> frames);
 
  private:
+  void draw_here(Frame& frame);
+  void draw_in_studio(std::span<Frame> frames);
+
   int values_;
   int size_;
-  splat::Picture blank_;
+  splat::Finish finish_;
+
+  Workers* workers_;
   std::mutex mutex_;
   std::unique_ptr<head::Renderer> renderer_;
   Pool<std::vector<std::uint8_t>> pixels_;
+
+  Studio* studio_;
+  Studio::Renderer shared_renderer_;
 };
 
 }  // namespace embodiedhead

@@ -37,29 +37,29 @@ std::unique_ptr<speech::SpeechEncoder> load_encoder(const ModelFolder& model,
 }
 
 stream::Animator::Stages load_stages(const ModelFolder& model, const EngineOptions& options,
-                                     int threads) {
+                                     nn::Placement placement, int threads) {
   const ModelConfig& config = model.config;
-  const motion::Coding coding = config.coding();
-  nn::Placement placement = nn::fastest_on(nn::find_device(options.device));
-  if (options.precision == Precision::fp32) placement.precision = at::kFloat;
-
-  auto encoder = load_encoder(model, options, placement);
-  report(options.progress, {"Loading the model", 1, 2});
-  const motion::Ports ports{coding.size(), std::ssize(config.encoder.layers), encoder->width()};
-  return {.encoder = std::move(encoder),
-          .model = load_motion(model, ports, placement),
-          .coding = coding,
-          .margins = config.encoder.margins(),
-          .history_frames = config.motion.history_frames(),
-          .shape_values = config.motion.shape_values,
-          .threads = threads,
-          .device = placement.device};
+  stream::Animator::Stages stages{.coding = config.coding(),
+                                  .margins = config.encoder.margins(),
+                                  .history_frames = config.motion.history_frames(),
+                                  .shape_values = config.motion.shape_values,
+                                  .threads = threads,
+                                  .device = placement.device};
+  nn::within_memory("the model", [&] {
+    stages.encoder = load_encoder(model, options, placement);
+    report(options.progress, {"Loading the model", 1, 2});
+    const motion::Ports ports{stages.coding.size(), std::ssize(config.encoder.layers),
+                              stages.encoder->width()};
+    stages.model = load_motion(model, ports, placement);
+  });
+  nn::synchronise(placement.device);  // Lanes do not wait for this thread's stream.
+  return stages;
 }
 
-head::Appearance load_appearance(const ModelFolder& model, const std::string& device) {
+head::Appearance load_appearance(const ModelFolder& model, at::Device device) {
   const head::Layout& layout = head::find_layout(model.config.layout);
   if (const std::string& module = model.config.torchscript.renderer; !module.empty()) {
-    return script::appearance_of({model.path / module, nn::find_device(device)}, layout);
+    return script::appearance_of({model.path / module, device}, layout);
   }
   const bool own = !model.path.empty() && std::filesystem::exists(model.path / kModelAvatar);
   require(own || !layout.is_flame(), "this model needs a FLAME avatar; {}", head::kHowToGetFlame);

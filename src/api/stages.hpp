@@ -16,9 +16,9 @@ std::unique_ptr<speech::SpeechEncoder> load_encoder(const ModelFolder& model,
 
 /// `threads` is for one window.
 stream::Animator::Stages load_stages(const ModelFolder& model, const EngineOptions& options,
-                                     int threads);
+                                     nn::Placement placement, int threads);
 
 /// The model's TorchScript renderer, or else its own avatar, or else the shipped one.
-head::Appearance load_appearance(const ModelFolder& model, const std::string& device);
+head::Appearance load_appearance(const ModelFolder& model, at::Device device);
 
 }  // namespace embodiedhead

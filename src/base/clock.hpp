@@ -2,11 +2,13 @@
 
 #include <embodiedhead/frame.hpp>
 
+#include <chrono>
 #include <cstdint>
 
 namespace embodiedhead {
 
 inline constexpr int kFrameRate = kFramesPerSecond;
+inline constexpr std::chrono::milliseconds kFrameTime(1000 / kFrameRate);
 inline constexpr int kModelRate = 16000;  ///< Of all sound inside the core.
 inline constexpr std::int64_t kFrameSamples = kModelRate / kFrameRate;
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "api/device.hpp"
 #include "api/resources.hpp"
 #include "api/stages.hpp"
 #include "base/clock.hpp"
@@ -14,7 +15,7 @@
 #include "nn/runtime.hpp"
 #include "speech/hubert.hpp"
 #include "splat/reference.hpp"
-#include "stream/animator.hpp"
+#include "stream/window_queue.hpp"
 
 namespace embodiedhead::bench {
 namespace {
@@ -23,10 +24,16 @@ Figures window_speed(const stream::Animator& animator) {
   stream::Scheduler scheduler(animator.stages().margins);
   scheduler.speak(Random{0}.normals(stream::kLongestWindow * kFrameSamples));
   const auto request = animator.at_rest(scheduler.next(stream::kLongestWindow));
+  Workers no_workers(0);
+  stream::WindowQueue queue(animator, animator.stages().device.is_cpu() ? &no_workers : nullptr);
   std::vector<double> times(15);
-  for (double& time : times) time = time_once([&] { (void)animator.animate(request); });
+  for (double& time : times) time = time_once([&] { queue.wait(queue.add(request, 0)); });
   return {{"window_ms", median(times)},
           {"frames_per_second", 1000 * stream::kLongestWindow / median(times)}};
+}
+
+nn::Placement placement_for(const EngineOptions& options) {
+  return choose_device(options.device, options.precision).placement;
 }
 
 }  // namespace
@@ -65,12 +72,12 @@ Figures rasteriser(int size) {
           {"worst_psnr_db", 10 * std::log10(255 * 255 / worst_error)}};
 }
 
-Figures paper_motion(int threads, Precision precision) {
+Figures paper_motion(const EngineOptions& options) {
   const ModelConfig paper;
   const speech::HubertConfig base;
   const motion::Coding coding(head::find_layout("flame"), {});
-  auto weights = nn::Weights::random(
-      0, precision == Precision::fp32 ? nn::Placement{} : nn::fastest_on(at::kCPU));
+  const nn::Placement placement = placement_for(options);
+  auto weights = nn::Weights::random(0, placement);
   const motion::Ports ports{coding.size(), std::ssize(paper.encoder.layers), base.width};
   const stream::Animator animator(
       {.encoder = std::make_unique<speech::Hubert>(base, weights, paper.encoder.layers),
@@ -78,22 +85,31 @@ Figures paper_motion(int threads, Precision precision) {
        .coding = coding,
        .history_frames = paper.motion.history_frames(),
        .shape_values = paper.motion.shape_values,
-       .threads = threads});
+       .threads = options.threads,
+       .device = placement.device});
+  nn::synchronise(placement.device);
   return window_speed(animator);
 }
 
 Figures model_motion(const EngineOptions& options) {
-  return window_speed(
-      stream::Animator(load_stages(open_model(options.model), options, options.threads)));
+  return window_speed(stream::Animator(
+      load_stages(open_model(options.model), options, placement_for(options), options.threads)));
 }
 
-Figures machine() {
+Figures machine(const EngineOptions& options) {
+  const Device device = choose_device(options.device, options.precision).description;
+  Figures figures{{"device", device.name}};
+  for (const auto& [name, text] : {std::pair{"card", device.card},
+                                   {"driver", device.driver},
+                                   {"why_not_gpu", device.why_not_gpu}}) {
+    if (!text.empty()) figures[name] = text;
+  }
   const std::int64_t targets = hwy::SupportedTargets();
-  return {{"device", "cpu"},
-          {"cores", available_cores()},
-          {"vectors", hwy::TargetName(targets & -targets)},  // The lowest bit is the best.
-          {"precision", nn::fastest_on(at::kCPU).precision == at::kFloat ? "fp32" : "bf16"},
-          {"libtorch", TORCH_VERSION}};
+  figures["precision"] = device.precision;
+  figures["cores"] = available_cores();
+  figures["vectors"] = hwy::TargetName(targets & -targets);  // The lowest bit is the best.
+  figures["libtorch"] = TORCH_VERSION;
+  return figures;
 }
 
 }  // namespace embodiedhead::bench

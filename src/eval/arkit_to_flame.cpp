@@ -32,8 +32,8 @@ LandmarkRig shipped_landmark_rig() {
   cv::Mat3b picture(kSize, kSize);
   Workers no_workers(0);
   head::AvatarRenderer(std::make_shared<head::Avatar>(avatar), kSize)
-      .draw(head::arkit::Pose{}, {{picture.data, 3 * picture.total()}, 3, {1, 1, 1, 1}},
-            no_workers);
+      .draw(head::arkit::Pose{},
+            {{picture.data, 3 * picture.total()}, {.background = {1, 1, 1, 1}}}, no_workers);
   const std::array videos{fit::Footage{fit::Landmarker()(picture)}};
   const fit::Face face = fit::resting_face(videos);
   const Tensor shapes = data::frames_of(fit::landmark_shapes(face).array());

@@ -1,5 +1,6 @@
 #include "eval/evaluate.hpp"
 
+#include "api/device.hpp"
 #include "api/stages.hpp"
 #include "base/progress.hpp"
 #include "data/numpy.hpp"
@@ -35,7 +36,8 @@ class Method {
     if (arkit_ && flame != nullptr) converter_.emplace(*flame, shipped_landmark_rig());
     require(!jaw_and_head_only() || evaluation.save_predictions.empty(),
             "an ARKit model's predictions must be converted to be saved; {}", head::kHowToGetFlame);
-    animator_.emplace(load_stages(model, evaluation.model, /*threads=*/1));
+    const auto chosen = choose_device(evaluation.model.device, evaluation.model.precision);
+    animator_.emplace(load_stages(model, evaluation.model, chosen.placement, /*threads=*/1));
     for (int i = 0; i < evaluation.seeds; ++i) {
       samplings_.push_back({evaluation.seed + i, evaluation.steps, kMagnitude});
     }

@@ -4,10 +4,10 @@
 
 #include <set>
 
+#include "api/device.hpp"
 #include "base/progress.hpp"
 #include "base/workers.hpp"
 #include "media/video_reader.hpp"
-#include "nn/runtime.hpp"
 #include "script/module.hpp"
 
 namespace embodiedhead::eval {
@@ -103,7 +103,8 @@ Results compare_videos(const fs::path& truth, const fs::path& rendered, const fs
   if (pairs.empty()) bad_file(rendered, "has no video named as one in {}", truth.string());
   std::unique_ptr<script::Module> network;
   if (!lpips.empty()) {
-    network = std::make_unique<script::Module>(lpips, nn::find_device(options.device));
+    network =
+        std::make_unique<script::Module>(lpips, choose_device(options.device).placement.device);
     network->expect("forward", "(Tensor, Tensor) -> Tensor");
   }
 

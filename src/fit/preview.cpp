@@ -35,9 +35,9 @@ cv::Mat3b preview(const std::shared_ptr<const head::Avatar>& avatar, int size) {
     head::arkit::Pose pose{};
     for (const auto& [value, amount] : faces[i]) pose.at(value) = amount;
     head::arkit::settle(pose);
-    renderer.draw(
-        pose, {.pixels = {picture.data, 3 * picture.total()}, .background = {0.87, 0.89, 0.92, 1}},
-        no_workers);
+    renderer.draw(pose,
+                  {{picture.data, 3 * picture.total()}, {.background = {0.87, 0.89, 0.92, 1}}},
+                  no_workers);
     picture.copyTo(sheet({i % kAcross * size, i / kAcross * size, size, size}));
   }
   return sheet;

@@ -45,12 +45,6 @@ splat::Gaussians read_gaussians(const CheckedFile& reader, int64_t vertices) {
                  reader.floats("opacity", {count}), reader.file.metadata("order") == "layered"});
 }
 
-Tensor halves(std::span<const std::vector<float>> rows) {
-  std::vector<Tensor> tensors;
-  for (const auto& row : rows) tensors.push_back(to_tensor(row));
-  return at::stack(tensors).to(at::kHalf);
-}
-
 }  // namespace
 
 splat::Camera View::camera(int size) const {
@@ -58,8 +52,8 @@ splat::Camera View::camera(int size) const {
 }
 
 Tensor View::to_camera(const Tensor& vertices) const {
-  return at::addcmul(at::tensor({-centre_x, centre_y, distance}).unsqueeze(1), vertices,
-                     at::tensor({1.0F, -1.0F, -1.0F}).unsqueeze(1));
+  const auto rows = vertices.unbind(-2);
+  return at::stack({rows[0] - centre_x, centre_y - rows[1], distance - rows[2]}, -2);
 }
 
 Avatar read_avatar(const std::filesystem::path& path) {
@@ -82,8 +76,8 @@ Avatar read_avatar(const std::filesystem::path& path) {
 }
 
 void write_avatar(const std::filesystem::path& path, const Avatar& avatar) {
-  const auto& [layout, rig, g, view] = avatar;
-  const at::ArrayRef<int> corners(g.triangles.front().data(), 3 * g.triangles.size());
+  const auto& [layout, rig, gaussians, view] = avatar;
+  const GaussianTensors g = pack(gaussians);
   nn::Tensors tensors{
       {"rest", rig.rest},
       {"shapes", rig.shapes.to(at::kHalf)},
@@ -92,12 +86,12 @@ void write_avatar(const std::filesystem::path& path, const Avatar& avatar) {
       {"skin", rig.skin},
       {"rotations", rig.rotations},
       {"translations", rig.translations},
-      {"triangles", at::tensor(corners).view({-1, 3})},
-      {"triangle", at::tensor(g.triangle)},
-      {"centre", halves(g.centre)},
-      {"axes", halves(g.axes)},
-      {"colour", halves(g.colour)},
-      {"opacity", to_tensor(g.opacity).to(at::kHalf)},
+      {"triangles", g.triangles},
+      {"triangle", g.triangle},
+      {"centre", g.centre.to(at::kHalf)},
+      {"axes", g.axes.to(at::kHalf)},
+      {"colour", g.colour.to(at::kHalf)},
+      {"opacity", g.opacity.to(at::kHalf)},
       {"view", at::tensor({view.centre_x, view.centre_y, view.side, view.distance})}};
   if (rig.joint_shapes.defined()) tensors["joint_shapes"] = rig.joint_shapes;
   if (rig.correctives.defined()) tensors["correctives"] = rig.correctives.to(at::kHalf);

@@ -15,7 +15,24 @@ void copy_rows(const Tensor& tensor, std::span<std::vector<float>> rows) {
   for (int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = copy_of<float>(tensor[i]);
 }
 
+Tensor stacked(std::span<const std::vector<float>> rows) {
+  std::vector<Tensor> tensors;
+  for (const auto& row : rows) tensors.push_back(to_tensor(row));
+  return at::stack(tensors);
+}
+
 }  // namespace
+
+GaussianTensors pack(const splat::Gaussians& g) {
+  const at::ArrayRef<int> corners(g.triangles.front().data(), 3 * g.triangles.size());
+  return {at::tensor(corners).view({-1, 3}),
+          at::tensor(g.triangle),
+          stacked(g.centre),
+          stacked(g.axes),
+          stacked(g.colour),
+          to_tensor(g.opacity),
+          g.layered};
+}
 
 splat::Gaussians unpack(const GaussianTensors& tensors) {
   splat::Gaussians g;

@@ -18,5 +18,6 @@ struct GaussianTensors {
 
 /// The caller has checked the shapes and the indices.
 splat::Gaussians unpack(const GaussianTensors& tensors);
+GaussianTensors pack(const splat::Gaussians& gaussians);
 
 }  // namespace embodiedhead::head

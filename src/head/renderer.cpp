@@ -20,8 +20,9 @@ void AvatarRenderer::draw(std::span<const float> motion, const splat::Picture& p
 }
 
 Appearance appearance_of(const std::shared_ptr<const Avatar>& avatar) {
-  return {avatar->layout,
-          [avatar](int size) { return std::make_unique<AvatarRenderer>(avatar, size); }};
+  return {avatar->layout, avatar.get(),
+          [avatar](int size) { return std::make_unique<AvatarRenderer>(avatar, size); },
+          std::bind_front(batch_renderer_of, avatar)};
 }
 
 }  // namespace embodiedhead::head

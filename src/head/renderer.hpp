@@ -3,12 +3,12 @@
 #include <functional>
 #include <memory>
 
-#include "head/avatar.hpp"
+#include "head/batch_renderer.hpp"
 #include "splat/rasteriser.hpp"
 
 namespace embodiedhead::head {
 
-/// The third stage: motion to pixels, at one size. One thread at a time may use it.
+/// The third stage, on the CPU: motion to pixels, at one size. One thread at a time may use it.
 class Renderer {
  public:
   Renderer() = default;
@@ -35,7 +35,10 @@ class AvatarRenderer final : public Renderer {
 /// A face, however it is drawn.
 struct Appearance {
   const Layout* layout = nullptr;
+  const void* identity = nullptr;  ///< The same for the same face, while any renderer of it lives.
   std::function<std::unique_ptr<Renderer>(int size)> renderer;
+  std::function<std::unique_ptr<BatchRenderer>(int size, const splat::Finish&, at::Device)>
+      batch_renderer;
 };
 
 Appearance appearance_of(const std::shared_ptr<const Avatar>& avatar);

@@ -43,6 +43,15 @@ Tensor Rig::pose(const Tensor& motion) const {
   return posed;
 }
 
+Rig Rig::to(at::Device device) const {
+  Rig moved = *this;
+  for (Tensor* tensor : {&moved.rest, &moved.shapes, &moved.joints, &moved.skin, &moved.rotations,
+                         &moved.translations, &moved.joint_shapes, &moved.correctives}) {
+    if (tensor->defined()) *tensor = tensor->to(device);
+  }
+  return moved;
+}
+
 Rig Rig::only(const Tensor& vertices) const {
   Rig part = *this;
   for (Tensor* tensor : {&part.rest, &part.shapes, &part.skin, &part.correctives}) {

@@ -23,6 +23,7 @@ struct Rig {
 
   /// `motion` [batch, values] to vertices [batch, 3, vertices].
   [[nodiscard]] Tensor pose(const Tensor& motion) const;
+  [[nodiscard]] Rig to(at::Device device) const;
   /// The same rig, with only these vertices.
   [[nodiscard]] Rig only(const Tensor& vertices) const;
 };

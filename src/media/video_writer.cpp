@@ -1,6 +1,7 @@
 #include "media/video_writer.hpp"
 
 extern "C" {
+#include <libavutil/imgutils.h>
 #include <libavutil/opt.h>
 }
 
@@ -20,9 +21,8 @@ Owned<AVCodecContext> new_encoder(const char* name) {
   return own(avcodec_alloc_context3(codec));
 }
 
-Owned<AVCodecContext> video_encoder(const VideoOptions& options) {
-  require(options.size % 2 == 0, "video needs an even size, not {}", options.size);
-  auto codec = new_encoder("libx264");
+Owned<AVCodecContext> h264_encoder(const char* name, const VideoOptions& options) {
+  auto codec = new_encoder(name);
   codec->width = codec->height = options.size;
   codec->pix_fmt = AV_PIX_FMT_YUV420P;
   codec->time_base = {1, kFrameRate};
@@ -32,6 +32,33 @@ Owned<AVCodecContext> video_encoder(const VideoOptions& options) {
   codec->color_primaries = AVCOL_PRI_BT709;
   codec->color_trc = AVCOL_TRC_BT709;
   codec->gop_size = (options.live ? 2 : 10) * kFrameRate;
+  return codec;
+}
+
+Owned<AVCodecContext> nvenc(const VideoOptions& options) {
+  auto codec = h264_encoder("h264_nvenc", options);
+  codec->bit_rate = 0;  // So that only the quality counts.
+  av_opt_set_int(codec->priv_data, "gpu", options.gpu, 0);
+  av_opt_set(codec->priv_data, "rc", "vbr", 0);
+  av_opt_set(codec->priv_data, "cq", "21", 0);
+  if (options.live) {
+    codec->max_b_frames = 0;
+    av_opt_set(codec->priv_data, "tune", "ll", 0);
+    av_opt_set(codec->priv_data, "delay", "0", 0);
+  }
+  return codec;
+}
+
+/// Data-centre cards have no NVENC, others limit its sessions, and all refuse small pictures.
+bool nvenc_opens(const VideoOptions& options) {
+  return options.gpu >= 0 && avcodec_find_encoder_by_name("h264_nvenc") != nullptr &&
+         avcodec_open2(nvenc(options).get(), nullptr, nullptr) >= 0;
+}
+
+Owned<AVCodecContext> video_encoder(const VideoOptions& options) {
+  require(options.size % 2 == 0, "video needs an even size, not {}", options.size);
+  if (nvenc_opens(options)) return nvenc(options);
+  auto codec = h264_encoder("libx264", options);
   codec->thread_count = std::max(1, options.threads / 2);
   av_opt_set(codec->priv_data, "preset", "superfast", 0);
   av_opt_set(codec->priv_data, "crf", "19", 0);
@@ -71,28 +98,21 @@ class VideoWriter::Encoders {
     converter_.reset(converter);
     muxer_.check(swr_init(converter));
 
-    const int size = options.size;
-    scaler_ = own(sws_getContext(size, size, AV_PIX_FMT_RGB24, size, size, video_->pix_fmt,
-                                 SWS_BILINEAR, nullptr, nullptr, nullptr));
-    const int* bt709 = sws_getCoefficients(SWS_CS_ITU709);
-    muxer_.check(sws_setColorspaceDetails(scaler_.get(), bt709, /*srcRange=*/1, bt709,
-                                          /*dstRange=*/0, 0, 1 << 16, 1 << 16));
     yuv_->format = video_->pix_fmt;
-    yuv_->width = yuv_->height = size;
+    yuv_->width = yuv_->height = options.size;
     yuv_->pts = 0;
     muxer_.check(av_frame_get_buffer(yuv_.get(), 0));
     muxer_.start(std::lcm(sound_->sample_rate, kFrameRate));
   }
 
   void write_picture(const Frame& frame) {
-    // swscale may read a little past a row's end, so it gets a padded copy.
-    rgb_.resize(frame.pixels.size() + AV_INPUT_BUFFER_PADDING_SIZE);
-    std::ranges::copy(frame.pixels, rgb_.begin());
-    const std::array<const std::uint8_t*, 4> planes{rgb_.data()};
-    const std::array<int, 4> strides{3 * frame.size};
+    std::array<std::uint8_t*, 4> planes{};
+    std::array<int, 4> strides{};
+    muxer_.check(av_image_fill_arrays(planes.data(), strides.data(), frame.pixels.data(),
+                                      video_->pix_fmt, frame.size, frame.size, /*align=*/1));
     muxer_.check(av_frame_make_writable(yuv_.get()));
-    muxer_.check(sws_scale(scaler_.get(), planes.data(), strides.data(), 0, frame.size, yuv_->data,
-                           yuv_->linesize));
+    av_image_copy2(yuv_->data, yuv_->linesize, planes.data(), strides.data(), video_->pix_fmt,
+                   frame.size, frame.size);
     muxer_.encode(*video_, video_stream_, yuv_.get());
     ++yuv_->pts;
   }
@@ -147,8 +167,6 @@ class VideoWriter::Encoders {
   Muxer muxer_;
   int video_stream_;
   int sound_stream_;
-  Owned<SwsContext> scaler_;
-  std::vector<std::uint8_t> rgb_;
   Owned<AVFrame> yuv_ = own(av_frame_alloc());
   Owned<SwrContext> converter_;
   std::array<std::vector<float>, 2> planes_;

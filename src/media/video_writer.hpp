@@ -18,6 +18,7 @@ struct VideoOptions {
   int threads = 1;
   /// Whether frames come in real time. The destination may then be a URL or a pipe too.
   bool live = false;
+  int gpu = -1;  ///< The one whose NVENC to use, if FFmpeg and the card have it.
 };
 
 /// Writes H.264 and AAC, encoding on a thread of its own. A file appears only on `finish`.
@@ -29,7 +30,7 @@ class VideoWriter {
   VideoWriter& operator=(const VideoWriter&) = delete;
   ~VideoWriter();
 
-  /// An RGB frame, and the interleaved sound that goes with it.
+  /// A frame of `Pixels::yuv420`, and the interleaved sound that goes with it.
   void write(Frame frame, std::vector<float> sound);
   void finish();
 

@@ -36,6 +36,8 @@ class MotionModel {
   /// `x` is [batch, frames, codes] at flow `time` [batch], which is below 1.
   [[nodiscard]] virtual Tensor velocity(const Condition& condition, const Tensor& x,
                                         const Tensor& time) const = 0;
+  /// Whether it may be recorded, as `nn::Recording` explains.
+  [[nodiscard]] virtual bool steady() const { return false; }
 };
 
 /// Carries `noise` [batch, frames, codes] to motion in equal Euler steps.

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "base/fail.hpp"
+#include "nn/attention.hpp"
 
 namespace embodiedhead::motion {
 namespace {
 
 using nn::Init;
+using nn::modulate;
 
 /// Places in a `Condition`. Each block's audio keys and values follow them.
 constexpr std::size_t kHistory = 0;
@@ -49,14 +50,10 @@ Tensor phases(const Tensor& positions, int64_t count) {
   return positions.unsqueeze(1) * (steps * (-std::log(1e4) / static_cast<double>(count))).exp();
 }
 
-/// Rotary positions for `x` [batch, tokens, ..., head width], whose first token is at `start`.
+/// Rotary positions for `x` [batch, tokens, heads, head width], whose first token is at `start`.
 Tensor rotate(const Tensor& x, const Condition& condition, int64_t start) {
   const auto rows = [&](std::size_t table) { return condition[table].narrow(0, start, x.size(1)); };
-  return at::addcmul(x * rows(kCosine), x.roll(x.size(-1) / 2, -1), rows(kSine));
-}
-
-Tensor modulate(const Tensor& x, const Tensor& shift, const Tensor& scale) {
-  return at::addcmul(shift, nn::normalise(x), scale + 1);
+  return nn::rotate(x, rows(kCosine), rows(kSine));
 }
 
 /// `features` is [batch, layers, ...]; the result has no layer dimension.
@@ -137,7 +134,6 @@ Condition FlowTransformer::condition(const Inputs& inputs) const {
 
   const Tensor positions = at::arange(history.size(1) + heard, inputs.labels.options());
   const Tensor angles = phases(positions, config_.width / config_.heads / 2).unsqueeze(1);
-  const Tensor distance = positions.slice(0, 0, frames).unsqueeze(1) - positions.slice(0, 0, heard);
   Condition condition(kFirstKeys);
   condition[kHistory] = history;
   condition[kLabels] = inputs.labels;
@@ -145,9 +141,7 @@ Condition FlowTransformer::condition(const Inputs& inputs) const {
       at::cat({reference_(inputs.reference), summary, magnitude_(inputs.magnitude)}, 1);
   condition[kCosine] = at::cat({angles.cos(), angles.cos()}, 2).to(audio.options());
   condition[kSine] = at::cat({-angles.sin(), angles.sin()}, 2).to(audio.options());
-  condition[kLocalMask] =
-      at::zeros({frames, heard}, audio.options())
-          .masked_fill(distance.abs() > config_.locality, -std::numeric_limits<float>::infinity());
+  condition[kLocalMask] = nn::band_mask(frames, heard, config_.locality, audio.options());
 
   // Sound beyond the window takes the label of its last frame.
   const Tensor labels = at::pad(inputs.labels, {0, heard - frames}, "replicate").unsqueeze(2);
@@ -176,10 +170,11 @@ Tensor FlowTransformer::forward(const Condition& condition, const Tensor& x,
   std::size_t keys = kFirstKeys;
   for (const Block& block : blocks_) {
     const auto m = block.modulation(global).chunk(9, 2);
-    const auto qkv =
-        block.self_qkv(modulate(h, m[0], m[1])).unflatten(2, {3, config_.heads, -1}).unbind(2);
-    const Tensor seen =
-        nn::attend(rotate(qkv[0], condition, 0), rotate(qkv[1], condition, 0), qkv[2]);
+    const auto parts = block.self_qkv(modulate(h, m[0], m[1]))
+                           .unflatten(2, {3 * config_.heads, -1})
+                           .split(2 * config_.heads, 2);
+    const auto query_key = rotate(parts[0], condition, 0).chunk(2, 2);
+    const Tensor seen = nn::attend(query_key[0], query_key[1], parts[1]);
     tokens = at::addcmul(h, m[2], block.self_out(seen.flatten(2))).split_with_sizes(sizes, 1);
 
     const Tensor query =

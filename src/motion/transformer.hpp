@@ -21,6 +21,7 @@ class FlowTransformer final : public MotionModel {
   [[nodiscard]] Condition condition(const Inputs& inputs) const override;
   [[nodiscard]] Tensor velocity(const Condition& condition, const Tensor& x,
                                 const Tensor& time) const override;
+  [[nodiscard]] bool steady() const override { return true; }
   /// The last layer's output: the velocity, or with `predicts_motion` the clean motion.
   [[nodiscard]] Tensor forward(const Condition& condition, const Tensor& x,
                                const Tensor& time) const;

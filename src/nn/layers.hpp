@@ -1,13 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <string>
 
 #include "nn/weights.hpp"
 
 namespace embodiedhead::nn {
-
-class PackedConv;
 
 struct ConvOptions {
   int64_t stride = 1;
@@ -31,7 +29,7 @@ class Conv {
   Tensor bias_;
   at::ScalarType precision_;
   ConvOptions options_;
-  std::shared_ptr<const PackedConv> packed_;
+  std::function<Tensor(const Tensor&)> packed_;
 };
 
 struct LinearOptions {
@@ -62,11 +60,15 @@ class LayerNorm {
   Tensor bias_;
 };
 
-/// Layer normalisation with no parameters.
-Tensor normalise(const Tensor& x);
+/// Normalises `x` [batch, tokens, width], then applies `shift` and 1 + `scale`, [batch, 1, width].
+Tensor modulate(const Tensor& x, const Tensor& shift, const Tensor& scale);
 
-/// Takes and returns [batch, tokens, heads, head width]. `mask` is added to the scores.
-Tensor attend(const Tensor& query, const Tensor& key, const Tensor& value,
-              const std::optional<Tensor>& mask = {});
+/// Rotary positions for `x` [batch, tokens, heads, head width]. The tables are [tokens, 1, head
+/// width], and the first half of each row of `sine` is negated.
+Tensor rotate(const Tensor& x, const Tensor& cosine, const Tensor& sine);
+
+/// GELU(`x` [batch, time, in] times `weights` [batch, out, in], plus `bias`), worked out in fp32.
+Tensor project_each(const Tensor& x, const Tensor& weights, const Tensor& bias,
+                    at::ScalarType precision);
 
 }  // namespace embodiedhead::nn

@@ -6,6 +6,9 @@
 
 namespace embodiedhead::nn {
 
+/// Whether the rest of this file is linked. The core builds without oneDNN.
+inline constexpr bool kPacks = EMBODIEDHEAD_ONEDNN;
+
 bool cpu_multiplies_bf16();
 
 /// A frozen convolution in oneDNN's own weight layout, with its bias and GELU fused.

@@ -2,30 +2,43 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Parallel.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 #include <omp.h>
 
 #include <regex>
 
-#include "base/fail.hpp"
+#include "nn/cuda.hpp"
 #include "nn/packed.hpp"
 
 namespace embodiedhead::nn {
 
 Placement fastest_on(at::Device device) {
-  return {device.is_cpu() && cpu_multiplies_bf16() ? at::kBFloat16 : at::kFloat, device};
+  if (!device.is_cpu()) return {at::kHalf, device};
+  if constexpr (kPacks) {
+    if (cpu_multiplies_bf16()) return {at::kBFloat16};
+  }
+  return {};
 }
 
-bool has_gpu() { return at::hasCUDA(); }
+Placement training_on(at::Device device) {
+  return device.is_cpu() ? fastest_on(device) : Placement{at::kBFloat16, device};
+}
 
 at::Device find_device(const std::string& name) {
-  if (name == "cpu" || name == "auto") return at::kCPU;
+  if (name == "cpu") return at::kCPU;
   require(std::regex_match(name, std::regex(R"(cuda(:(0|[1-9]\d?))?)")),
           R"(the device must be auto, cpu, cuda or cuda:N, not "{}")", name);
-  require(has_gpu(), "{}: no NVIDIA GPU was found, or LibTorch was built without CUDA", name);
-  const at::Device device(name);
-  require(std::cmp_less(+device.index(), at::getNumGPUs()), "{}: there are only {} GPUs", name,
-          at::getNumGPUs());
+  require(cuda::kBuilt, "{}: this build has no CUDA", name);
+  require(at::hasCUDA(), "{}: no NVIDIA GPU with a working driver was found", name);
+  const at::Device device(name == "cuda" ? "cuda:0" : name);
+  require(std::cmp_less(+device.index(), at::getNumGPUs()), "{}: the last GPU is cuda:{}", name,
+          at::getNumGPUs() - 1);
+  at::globalContext().lazyInitDevice(at::kCUDA);
   return device;
+}
+
+void synchronise(at::Device device) {
+  if (!device.is_cpu()) c10::impl::VirtualGuardImpl(device.type()).getStream(device).synchronize();
 }
 
 at::Generator seeded_generator(std::uint64_t seed) { return at::detail::createCPUGenerator(seed); }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/fail.hpp"
 #include "nn/tensor.hpp"
 
 namespace embodiedhead::nn {
@@ -12,12 +13,26 @@ struct Placement {
   at::Device device = at::kCPU;
 };
 
-/// bf16 on a CPU that multiplies it in hardware, and otherwise fp32.
+/// For serving: fp16 on a GPU, bf16 on a CPU that multiplies it in hardware, and otherwise fp32.
 Placement fastest_on(at::Device device);
+/// The same, but bf16 on a GPU, since small gradients vanish in fp16.
+Placement training_on(at::Device device);
 
-/// "cpu", "cuda", "cuda:N", or "auto", which is the CPU. Throws if there is no such device.
+/// "cpu", "cuda" or "cuda:N". Throws if there is no such device.
 at::Device find_device(const std::string& name);
-bool has_gpu();
+
+/// Waits for the work that this thread has queued on `device`.
+void synchronise(at::Device device);
+
+/// Does `work`, and turns a GPU's running out of memory into an `Error` about `what`.
+template <typename Work>
+auto within_memory(const char* what, const Work& work) {
+  try {
+    return work();
+  } catch (const c10::OutOfMemoryError&) {
+    fail(ErrorKind::limit, "the GPU has too little free memory for {}", what);
+  }
+}
 
 at::Generator seeded_generator(std::uint64_t seed);
 

@@ -18,6 +18,8 @@ std::span<T> elements(const Tensor& tensor) {
   return {tensor.data_ptr<T>(), static_cast<std::size_t>(tensor.numel())};
 }
 
+inline int size_of(const Tensor& tensor, int dim) { return static_cast<int>(tensor.size(dim)); }
+
 /// In `wanted`, -1 matches any size.
 inline bool has_shape(at::IntArrayRef found, at::IntArrayRef wanted) {
   return std::ranges::equal(found, wanted, [](int64_t a, int64_t b) { return b < 0 || a == b; });

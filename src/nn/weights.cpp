@@ -36,8 +36,10 @@ Tensor Weights::take(const std::string& name, at::IntArrayRef shape, Init init) 
     return stored.to(placement_.device);
   }
   Tensor tensor = at::full(shape, init == Init::ones ? 1.0F : 0.0F);
-  if (init == Init::random) {
-    const double bound = 1 / std::sqrt(static_cast<double>(tensor[0].numel()));
+  // Frozen zeros would hide their layers from tests, and might be quicker to multiply.
+  if (init == Init::random || (init == Init::zeros && !trainable_)) {
+    const double bound =
+        1 / std::sqrt(static_cast<double>(tensor.dim() > 1 ? tensor[0].numel() : tensor.numel()));
     tensor.uniform_(-bound, bound, generator_);
   }
   tensor = tensor.to(placement_.device);

@@ -18,7 +18,7 @@ class Weights {
   static Weights load(SafetensorsFile file, Placement placement, std::string prefix = "");
   /// New parameters to train.
   static Weights trainable(std::uint64_t seed, Placement placement);
-  /// Frozen random parameters, for timing a network that has no weights.
+  /// Frozen random parameters, for timing or testing a network that has no weights.
   static Weights random(std::uint64_t seed, Placement placement);
 
   /// An fp32 parameter.

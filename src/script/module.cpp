@@ -37,6 +37,8 @@ Module::Module(std::filesystem::path path, at::Device device)
   auto stream = open_input(path_);
   try {
     module_ = std::make_shared<torch::jit::Module>(torch::jit::load(stream, device));
+  } catch (const c10::OutOfMemoryError&) {
+    throw;
   } catch (const std::exception& error) {
     bad_file(path_, "not a TorchScript module that can be loaded: {}", cause_of(error));
   }
@@ -63,6 +65,10 @@ c10::IValue Module::call(const std::string& method,
   try {
     return module_->get_method(method)(arguments);
   } catch (const std::exception& error) {
+    // The interpreter keeps only the text of an operator's error.
+    if (std::string_view(error.what()).find("CUDA out of memory") != std::string_view::npos) {
+      C10_THROW_ERROR(OutOfMemoryError, error.what());
+    }
     bad_file(path_, "{}({}) fails: {}", method, listed(arguments, describe), cause_of(error));
   }
 }

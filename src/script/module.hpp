@@ -31,6 +31,7 @@ class Module {
                             at::IntArrayRef shape) const;
 
   [[nodiscard]] at::Device device() const { return device_; }
+  [[nodiscard]] const void* identity() const { return module_.get(); }
 
  private:
   std::filesystem::path path_;

@@ -4,7 +4,7 @@
 
 #include <embodiedhead/limits.hpp>
 
-#include "head/gaussian_tensors.hpp"
+#include "head/grid_rasteriser.hpp"
 #include "splat/rasteriser.hpp"
 
 namespace embodiedhead::script {
@@ -16,8 +16,8 @@ void check_shape(const char* name, const Tensor& tensor, at::IntArrayRef shape) 
 }
 
 void check_indices(const char* name, const Tensor& indices, int64_t limit) {
-  TORCH_CHECK(indices.min().item<int64_t>() >= 0 && indices.max().item<int64_t>() < limit,
-              "rasterise: ", name, " has an index out of range");
+  TORCH_CHECK(((indices >= 0) & (indices < limit)).all().item<bool>(), "rasterise: ", name,
+              " has an index out of range");
 }
 
 Tensor rasterise(const Tensor& vertices, const Tensor& triangles, const Tensor& triangle,
@@ -37,14 +37,19 @@ Tensor rasterise(const Tensor& vertices, const Tensor& triangles, const Tensor& 
   TORCH_CHECK(size >= 1 && size <= kLargestSize, "rasterise: size runs from 1 to ", kLargestSize);
 
   const auto side = static_cast<int>(size);
-  splat::Rasteriser rasteriser(
-      head::unpack({triangles, triangle, centre, axes, colour, opacity, layered}),
-      {side, side, static_cast<float>(focal)});
-  const Tensor points = vertices.to(at::kCPU, at::kFloat).contiguous();
-  const Tensor planes = at::empty({channels + 1, size, size});
+  const head::GaussianTensors gaussians{triangles, triangle, centre, axes,
+                                        colour,    opacity,  layered};
+  const splat::Camera camera{side, side, static_cast<float>(focal)};
+  if (vertices.is_cuda()) {
+    return head::GridRasteriser(gaussians, camera, vertices.device())
+        .draw(vertices.unsqueeze(0))[0];
+  }
+  splat::Rasteriser rasteriser(head::unpack(gaussians), camera);
+  const Tensor points = vertices.to(at::kFloat).contiguous();
+  Tensor planes = at::empty({channels + 1, size, size});
   Workers no_workers(0);
   rasteriser.draw(elements(points), splat::Planes{elements(planes)}, no_workers);
-  return planes.to(vertices.device());
+  return planes;
 }
 
 }  // namespace

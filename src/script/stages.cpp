@@ -1,14 +1,16 @@
 #include "script/stages.hpp"
 
 #include "base/clock.hpp"
+#include "head/grid_rasteriser.hpp"
 #include "nn/runtime.hpp"
 
 namespace embodiedhead::script {
 namespace {
 
-/// [4, size, size], with the colours multiplied by alpha.
-Tensor run_renderer(const Module& module, const Tensor& motion, int64_t size) {
-  return module.call("forward", {motion.to(module.device()), size}, {4, size, size});
+Tensor draw_frame(const Module& module, const Tensor& motion, int64_t size,
+                  const splat::Finish& finish) {
+  const Tensor planes = module.call("forward", {motion.to(module.device()), size}, {4, size, size});
+  return head::finish_frames(planes.unsqueeze(0), finish)[0];
 }
 
 class Renderer final : public head::Renderer {
@@ -16,25 +18,33 @@ class Renderer final : public head::Renderer {
   Renderer(Module module, int size) : module_(std::move(module)), size_(size) {}
 
   void draw(std::span<const float> motion, const splat::Picture& picture, Workers&) override {
-    const c10::InferenceMode inference;
     const nn::ThreadLimit one_thread(1);  // Windows and video are being worked on meanwhile.
-    const Tensor drawn = run_renderer(module_, to_tensor(motion), size_);
-    Tensor behind = to_tensor(picture.background);
-    behind.slice(0, 0, 3) *= picture.background[3];
-    const Tensor mixed =
-        at::addcmul(drawn, 1 - drawn[3], behind.view({4, 1, 1}).to(drawn.device()));
-    mixed.slice(0, 0, 3) /= mixed[3].clamp_min(1e-6);
-    at::from_blob(picture.pixels.data(), {size_, size_, picture.channels}, at::kByte)
-        .copy_(mixed.slice(0, 0, picture.channels)
-                   .mul_(255)
-                   .round_()
-                   .clamp_(0, 255)
-                   .permute({1, 2, 0}));
+    const Tensor bytes = draw_frame(module_, to_tensor(motion), size_, picture.finish);
+    std::ranges::copy(elements<std::uint8_t>(bytes), picture.pixels.begin());
   }
 
  private:
   Module module_;
   int size_;
+};
+
+class BatchRenderer final : public head::BatchRenderer {
+ public:
+  BatchRenderer(Module module, int size, const splat::Finish& finish)
+      : module_(std::move(module)), size_(size), finish_(finish) {}
+
+  [[nodiscard]] int64_t most_frames() const override { return 1; }  // As its signature says.
+
+  std::vector<Tensor> draw(const Tensor& motion, nn::Lane& lane) override {
+    const Tensor bytes = lane.download(draw_frame(module_, motion[0], size_, finish_));
+    lane.finish();
+    return {bytes};
+  }
+
+ private:
+  Module module_;
+  int size_;
+  splat::Finish finish_;
 };
 
 }  // namespace
@@ -72,8 +82,12 @@ Tensor Motion::velocity(const motion::Condition& condition, const Tensor& x,
 
 head::Appearance appearance_of(const Module& renderer, const head::Layout& layout) {
   renderer.expect("forward", "(Tensor, int) -> Tensor");
-  run_renderer(renderer, at::zeros(layout.size()), 64);
-  return {&layout, [renderer](int size) { return std::make_unique<Renderer>(renderer, size); }};
+  draw_frame(renderer, at::zeros(layout.size()), 64, {});
+  return {&layout, renderer.identity(),
+          [renderer](int size) { return std::make_unique<Renderer>(renderer, size); },
+          [renderer](int size, const splat::Finish& finish, at::Device) {
+            return std::make_unique<BatchRenderer>(renderer, size, finish);
+          }};
 }
 
 }  // namespace embodiedhead::script

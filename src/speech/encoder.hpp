@@ -21,6 +21,8 @@ class SpeechEncoder {
   /// 16 kHz `samples` [batch, n] to hidden states [batch, layers, (n - 400) / 320 + 1, width].
   [[nodiscard]] virtual Tensor encode(const Tensor& samples) const = 0;
   [[nodiscard]] virtual int64_t width() const = 0;
+  /// Whether it may be recorded, as `nn::Recording` explains.
+  [[nodiscard]] virtual bool steady() const { return false; }
 };
 
 /// Encodes whole video frames of sound, [batch, frames * 640], into two features a frame, and drops

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <format>
 
+#include "nn/attention.hpp"
+
 namespace embodiedhead::speech {
 namespace {
 
@@ -18,7 +20,7 @@ nn::Conv position_convolution(const HubertConfig& config, nn::Weights& weights) 
   const Tensor direction =
       weights.take(name + (parametrised ? "parametrizations.weight.original1" : "weight_v"),
                    {config.width, config.width / config.position_groups, kernel});
-  const Tensor norm = direction.square().sum({0, 1}, /*keepdim=*/true).sqrt();
+  const Tensor norm = direction.square().sum(at::IntArrayRef{0, 1}, /*keepdim=*/true).sqrt();
   return {direction * (length / norm),
           weights.take(name + "bias", {config.width}, Init::zeros),
           weights.precision(),
@@ -37,12 +39,12 @@ nn::Conv fused_projections(nn::Weights& weights, const std::string& name, int64_
 
 /// How many features after the second must equal it, because the sound does not change there. It is
 /// all or nothing, since each new length costs the kernels a plan.
-int64_t repeated_features(const Tensor& clip) {
+int64_t repeated_features(const Tensor& clips) {
   constexpr int64_t kRepeats = 21;  // As many as a context of twelve frames holds.
   constexpr int64_t kLength = kRepeats * kFeatureStep + kFeatureSpan;
-  const Tensor opening = clip.slice(0, kFeatureStep, kFeatureStep + kLength);
-  if (!clip.is_cpu() || opening.size(0) < kLength) return 0;
-  return (opening == opening[0]).all().item<bool>() ? kRepeats : 0;
+  const Tensor opening = clips.slice(1, kFeatureStep, kFeatureStep + kLength);
+  if (!clips.is_cpu() || opening.size(1) < kLength) return 0;
+  return (opening == opening.narrow(1, 0, 1)).all().item<bool>() ? kRepeats : 0;
 }
 
 }  // namespace
@@ -93,44 +95,37 @@ Hubert::Hubert(const HubertConfig& config, nn::Weights& weights, std::vector<int
 // covariance of the ten taps, so it folds into the filters and the large output is written once.
 // This stays in fp32, because the filters cancel loud low tones to find quiet high ones.
 Tensor Hubert::filter_bank(const Tensor& samples, int64_t skipped) const {
-  const Tensor taps = samples.unfold(0, config_.conv_kernels[0], config_.conv_strides[0]);
-  const Tensor centred = (taps - taps.mean(0)).contiguous();
+  const Tensor taps = samples.unfold(1, config_.conv_kernels[0], config_.conv_strides[0]);
+  Tensor centred = (taps - taps.mean(1, /*keepdim=*/true)).contiguous();
   const Tensor precise = centred.to(at::kDouble);
-  const Tensor covariance = precise.t().mm(precise) / taps.size(0);
-  const Tensor variance = (filters_.mm(covariance) * filters_).sum(1);
-  const Tensor folded = filters_ * (filter_gain_ * (variance + 1e-5).rsqrt()).unsqueeze(1);
-  const nn::Conv bank(folded.to(at::kFloat), filter_bias_, at::kFloat, {.gelu = true});
-
-  constexpr int64_t kRowsInCache = 128;
-  const int64_t step = kFeatureStep / config_.conv_strides[0];
-  const Tensor wanted =
-      at::cat({centred.slice(0, 0, step), centred.slice(0, (1 + skipped) * step)});
-  const int64_t rows = samples.is_cpu() ? kRowsInCache : wanted.size(0);
-  Tensor output =
-      at::empty({wanted.size(0), filters_.size(0)}, samples.options().dtype(precision_));
-  for (int64_t row = 0; row < wanted.size(0); row += rows) {
-    const int64_t end = row + rows;
-    output.slice(0, row, end).copy_(bank(wanted.slice(0, row, end).unsqueeze(0))[0]);
+  const Tensor covariance = precise.mT().bmm(precise) / taps.size(1);
+  const Tensor variance = (filters_.matmul(covariance) * filters_).sum(2);
+  const Tensor folded = filters_ * (filter_gain_ * (variance + 1e-5).rsqrt()).unsqueeze(2);
+  if (skipped > 0) {
+    const int64_t step = kFeatureStep / config_.conv_strides[0];
+    centred = at::cat({centred.slice(1, 0, step), centred.slice(1, (1 + skipped) * step)}, 1);
   }
-  return output.unsqueeze(0);
+  return nn::project_each(centred, folded.to(at::kFloat), filter_bias_, precision_);
+}
+
+Tensor Hubert::convolve(Tensor samples) const {
+  if (config_.normalise_input) {
+    const auto [variance, mean] = at::var_mean(samples, 1, /*unbiased=*/false, /*keepdim=*/true);
+    samples = (samples - mean) * (variance + 1e-7).rsqrt();
+  }
+  // An utterance's first window, the one that is waited for, opens with a context of silence.
+  const int64_t repeats = repeated_features(samples);
+  Tensor x = filter_bank(samples, repeats);
+  for (const auto& convolution : convolutions_) x = convolution(x);
+  if (repeats == 0) return x;
+  return at::cat({x.narrow(1, 0, 1), x.narrow(1, 1, 1).expand({-1, repeats, -1}), x.slice(1, 1)},
+                 1);
 }
 
 Tensor Hubert::encode(const Tensor& samples) const {
-  std::vector<Tensor> clips;
-  for (Tensor clip : samples.unbind()) {
-    if (config_.normalise_input) {
-      clip = (clip - clip.mean()) * (clip.var(/*unbiased=*/false) + 1e-7).rsqrt();
-    }
-    // An utterance's first window, the one that is waited for, opens with a context of silence.
-    const int64_t repeats = repeated_features(clip);
-    Tensor x = filter_bank(clip, repeats);
-    for (const auto& convolution : convolutions_) x = convolution(x);
-    clips.push_back(repeats == 0
-                        ? x
-                        : at::cat({x.narrow(1, 0, 1), x.narrow(1, 1, 1).expand({1, repeats, -1}),
-                                   x.slice(1, 1)},
-                                  1));
-  }
+  // One clip's first layers already fill a CPU's caches.
+  auto clips = samples.split(samples.is_cpu() ? 1 : samples.size(0));
+  for (Tensor& clip : clips) clip = convolve(clip);
   Tensor x = at::cat(clips);
   x = projection_(projection_norm_ ? (*projection_norm_)(x) : x);
   x = position_norm_(x + position_(x).slice(1, 0, x.size(1)));

@@ -32,6 +32,7 @@ class Hubert final : public SpeechEncoder {
 
   [[nodiscard]] Tensor encode(const Tensor& samples) const override;
   [[nodiscard]] int64_t width() const override { return config_.width; }
+  [[nodiscard]] bool steady() const override { return true; }
 
  private:
   struct Block {
@@ -45,6 +46,8 @@ class Hubert final : public SpeechEncoder {
 
   /// Leaves out the rows of `skipped` features after the first.
   [[nodiscard]] Tensor filter_bank(const Tensor& samples, int64_t skipped) const;
+  /// `samples` [batch, n] to [batch, features, channels].
+  [[nodiscard]] Tensor convolve(Tensor samples) const;
 
   HubertConfig config_;
   std::vector<int64_t> layers_;

@@ -35,10 +35,28 @@ struct Camera {
 /// A mesh's vertices in the camera's space: every x, then every y, then every z.
 using Vertices = std::span<const float>;
 
+enum class Format : std::uint8_t {
+  rgb,
+  rgba,    ///< With straight alpha.
+  yuv420,  ///< BT.709 in limited range: a plane of Y, then U and V at half the size. Even sides
+           ///< only.
+};
+
+constexpr std::size_t bytes_in(Format format, const Camera& camera) {
+  const auto pixels = static_cast<std::size_t>(camera.width) * camera.height;
+  if (format == Format::yuv420) return pixels * 3 / 2;
+  return pixels * (format == Format::rgb ? 3 : 4);
+}
+
+/// How blended colours become bytes.
+struct Finish {
+  Format format = Format::rgb;
+  std::array<float, 4> background{0, 0, 0, 1};
+};
+
 struct Picture {
   std::span<std::uint8_t> pixels;  ///< Rows from the top, with no padding.
-  int channels = 3;                ///< With 4, the last is straight alpha.
-  std::array<float, 4> background{0, 0, 0, 1};
+  Finish finish = {};
 };
 
 /// A plane of floats for each channel, blended over zero, and then one of alpha.

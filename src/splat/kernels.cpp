@@ -1,8 +1,10 @@
 #include "splat/kernels.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
-#include <numbers>
+
+#include "splat/colour.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "splat/kernels.cpp"
@@ -38,16 +40,9 @@ HWY_INLINE Basis lane_of(const std::array<Lanes<float>, 12>& v, int i) {
           {v[9][i], v[10][i], v[11][i]}};
 }
 
-/// The whole number at or below `block`, held within [0, limit]. NaN gives 0.
-HWY_INLINE std::int16_t clamped(float block, float limit) {
-  return static_cast<std::int16_t>(static_cast<int>(std::min(std::max(0.0F, block), limit)));
-}
-
 void project_all(std::span<const Bundle> bundles, std::span<const Basis> triangles, Camera camera,
                  std::span<Splats> all) {
   const Floats d;
-  const float columns = std::ceil(static_cast<float>(camera.width) / kBlock);
-  const float rows = std::ceil(static_cast<float>(camera.height) / kBlock);
   const float* bases = &triangles.front().origin.x;
   for (std::size_t n = 0; n < bundles.size(); ++n) {
     const Bundle& bundle = bundles[n];
@@ -62,20 +57,18 @@ void project_all(std::span<const Bundle> bundles, std::span<const Basis> triangl
     for (int i = 0; i < kLanes; ++i) {
       const Basis gaussian = bind(lane_of(triangle, i), lane_of(bundle.local, i));
       const Footprint f = project(gaussian, camera);
-      const float scale = std::numbers::log2e_v<float> / (f.xx * f.yy - f.xy * f.xy);
-      s.x[i] = f.x;
-      s.y[i] = f.y;
-      s.a[i] = -0.5F * f.yy * scale;
-      s.b[i] = f.xy * scale;
-      s.c[i] = -0.5F * f.xx * scale;
+      const Splat splat = splat_of(f);
+      const Cells cells = cells_of<kBlock>(f, gaussian.origin.z, bundle.reach[i], camera);
+      s.x[i] = splat.x;
+      s.y[i] = splat.y;
+      s.a[i] = splat.a;
+      s.b[i] = splat.b;
+      s.c[i] = splat.c;
       s.depth[i] = gaussian.origin.z;
-      const float reach = gaussian.origin.z > kNearest ? bundle.reach[i] : -1e9F;
-      const float half_width = reach * std::sqrt(f.xx);
-      const float half_height = reach * std::sqrt(f.yy);
-      s.left[i] = clamped((f.x - half_width + 1) / kBlock, columns);
-      s.right[i] = clamped((f.x + half_width) / kBlock + 1, columns);
-      s.top[i] = clamped((f.y - half_height + 1) / kBlock, rows);
-      s.bottom[i] = clamped((f.y + half_height) / kBlock + 1, rows);
+      s.left[i] = cells.left;
+      s.right[i] = cells.right;
+      s.top[i] = cells.top;
+      s.bottom[i] = cells.bottom;
     }
     all[n] = s;
   }
@@ -91,7 +84,6 @@ HWY_INLINE Vector alpha_of(Vector power) {
   curve = hn::MulAdd(part, curve, hn::Set(d, 0.99992522F));
   const auto exponent = hn::ShiftLeft<23>(hn::ConvertInRangeTo(Ints(), whole));
   const Vector alpha = hn::BitCast(d, hn::Add(hn::BitCast(Ints(), curve), exponent));
-  constexpr float kLog2Faintest = -7.99435F;
   return hn::IfThenElseZero(hn::Ge(power, hn::Set(d, kLog2Faintest)),
                             hn::Min(alpha, hn::Set(d, kDensest)));
 }
@@ -134,53 +126,69 @@ HWY_INLINE void blend_splat(const Splats& s, int i, std::array<float, Channels +
   }
 }
 
-/// Lays a block over the background, as sixteen pixels of `channels` bytes.
-HWY_INLINE void finish_block(const Block<3>& block, const Picture& picture, std::uint8_t* bytes) {
-  const Floats d;
-  const hn::Rebind<std::uint8_t, Floats> narrow;
-  const Vector one = hn::Set(d, 1);
-  for (std::size_t lane = 0; lane < kLanes; lane += hn::Lanes(d)) {
-    const Vector light = hn::Load(d, &block[3][lane]);
-    const Vector behind = hn::Mul(light, hn::Set(d, picture.background[3]));
-    const Vector alpha = hn::Add(hn::Sub(one, light), behind);
-    const Vector gain = hn::Div(hn::Set(d, 255), hn::Max(alpha, hn::Set(d, 1e-6F)));
-    const Vector red =
-        hn::MulAdd(behind, hn::Set(d, picture.background[0]), hn::Load(d, &block[0][lane]));
-    const Vector green =
-        hn::MulAdd(behind, hn::Set(d, picture.background[1]), hn::Load(d, &block[1][lane]));
-    const Vector blue =
-        hn::MulAdd(behind, hn::Set(d, picture.background[2]), hn::Load(d, &block[2][lane]));
-    const auto r = hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(red, gain)));
-    const auto g = hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(green, gain)));
-    const auto b = hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(blue, gain)));
-    if (picture.channels == 3) {
-      hn::StoreInterleaved3(r, g, b, narrow, bytes + 3 * lane);
-    } else {
-      const auto a = hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(alpha, hn::Set(d, 255))));
-      hn::StoreInterleaved4(r, g, b, a, narrow, bytes + 4 * lane);
+/// One row of a tile's finished pixels. Whole rows are worked on, so that the loops vectorise.
+struct alignas(64) Row {
+  std::array<std::array<float, kTileWidth>, 4> channels;
+
+  [[nodiscard]] Rgba operator[](int x) const {
+    return {channels[0][x], channels[1][x], channels[2][x], channels[3][x]};
+  }
+};
+
+HWY_INLINE Row finish_row(const Blocks<3>& blocks, int y, std::array<float, 4> background) {
+  Row row;
+  auto& [r, g, b, a] = row.channels;
+  for (int x = 0; x < kTileWidth; x += kBlock) {
+    const auto& block = blocks[y / kBlock * kBlocksAcross + x / kBlock];
+    for (int k = 0; k < 4; ++k) {
+      std::memcpy(&row.channels[k][x], &block[k][y % kBlock * kBlock], kBlock * sizeof(float));
     }
+  }
+  for (int x = 0; x < kTileWidth; ++x) {
+    const Rgba c = over({r[x], g[x], b[x], 1 - a[x]}, background);
+    r[x] = c.r;
+    g[x] = c.g;
+    b[x] = c.b;
+    a[x] = c.a;
+  }
+  return row;
+}
+
+template <int Channels>
+void write_interleaved(const Blocks<3>& blocks, const Tile& tile, const Camera& camera,
+                       const Picture& picture) {
+  const int width = std::min(kTileWidth, camera.width - tile.left);
+  for (int y = 0; y < std::min(kTileHeight, camera.height - tile.top); ++y) {
+    const Row row = finish_row(blocks, y, picture.finish.background);
+    std::array<std::uint8_t, std::size_t{Channels} * kTileWidth> bytes;
+    for (int x = 0; x < kTileWidth; ++x) store<Channels>(row[x], &bytes[Channels * x]);
+    std::memcpy(&picture.pixels[Channels * ((tile.top + y) * camera.width + tile.left)],
+                bytes.data(), Channels * width);
   }
 }
 
-void write_tile(const Blocks<3>& blocks, const Tile& tile, const Camera& camera,
-                const Picture& picture) {
-  const auto channels = static_cast<std::size_t>(picture.channels);
-  const int height = std::min(kTileHeight, camera.height - tile.top);
+void write_yuv(const Blocks<3>& blocks, const Tile& tile, const Camera& camera,
+               const Picture& picture) {
   const int width = std::min(kTileWidth, camera.width - tile.left);
-  // Each block's rows are copied 16 bytes at a time, and the next block overwrites the excess.
-  constexpr std::size_t kCopied = 16;
-  std::array<std::array<std::uint8_t, std::size_t{4} * kTileWidth>, kBlock> rows;
-  std::array<std::uint8_t, std::size_t{4} * kLanes> bytes{};
-  for (int y = 0; y < height; y += kBlock) {
-    for (int x = 0; x < width; x += kBlock) {
-      finish_block(blocks[y / kBlock * kBlocksAcross + x / kBlock], picture, bytes.data());
-      for (std::size_t row = 0; row < kBlock; ++row) {
-        std::memcpy(&rows[row][x * channels], &bytes[row * kBlock * channels], kCopied);
-      }
+  const int area = camera.width * camera.height;
+  for (int y = 0; y < std::min(kTileHeight, camera.height - tile.top); y += 2) {
+    const Row upper = finish_row(blocks, y, picture.finish.background);
+    const Row lower = finish_row(blocks, y + 1, picture.finish.background);
+    std::array<std::array<std::uint8_t, kTileWidth>, 4> bytes;
+    for (int x = 0; x < kTileWidth; ++x) {
+      bytes[0][x] = y_of(upper[x]);
+      bytes[1][x] = y_of(lower[x]);
     }
-    for (int row = 0; row < std::min(kBlock, height - y); ++row) {
-      const std::size_t first = (tile.top + y + row) * camera.width + tile.left;
-      std::memcpy(&picture.pixels[first * channels], rows[row].data(), width * channels);
+    for (int x = 0; x < kTileWidth / 2; ++x) {
+      const Rgba c = mean(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
+      bytes[2][x] = u_of(c);
+      bytes[3][x] = v_of(c);
+    }
+    const int top = tile.top + y;
+    for (int k = 0; k < 2; ++k) {
+      std::memcpy(&picture.pixels[(top + k) * camera.width + tile.left], bytes[k].data(), width);
+      std::memcpy(&picture.pixels[(4 + k) * area / 4 + (top / 2 * camera.width + tile.left) / 2],
+                  bytes[2 + k].data(), width / 2);
     }
   }
 }
@@ -203,7 +211,8 @@ void draw_picture(const Tile& tile, std::span<const Splats> splats, Paints paint
                   const Camera& camera, const Picture& picture) {
   Blocks<3> blocks;
   blend_tile<3>(tile, splats, paints, blocks);
-  write_tile(blocks, tile, camera, picture);
+  constexpr std::array kWriters{write_interleaved<3>, write_interleaved<4>, write_yuv};
+  kWriters[static_cast<int>(picture.finish.format)](blocks, tile, camera, picture);
 }
 
 template <std::size_t Channels>

@@ -22,17 +22,16 @@ using Lanes = std::array<T, kLanes>;
 struct alignas(64) Bundle {
   Lanes<std::int32_t> basis;  ///< Where the triangle's `Basis` starts, counted in floats.
   std::array<Lanes<float>, 12> local;
-  Lanes<float> reach;  ///< In standard deviations, beyond which it is too faint to draw.
+  Lanes<float> reach;
 };
 
-/// The same on the screen, where alpha = opacity * 2 ^ (a dx² + b dx dy + c dy²).
+/// The same on the screen: each one's `Splat`, depth and `Cells`, which are blocks.
 struct alignas(64) Splats {
   Lanes<float> x, y, a, b, c, depth;
-  /// The blocks that each touches, from the first to one past the last. Empty if none.
   Lanes<std::int16_t> left, right, top, bottom;
 };
 
-/// For each Gaussian, its channels and then the base-2 logarithm of its opacity.
+/// For each Gaussian, its channels and then its peak.
 using Paints = std::span<const float>;
 
 void project_bundles(std::span<const Bundle> bundles, std::span<const Basis> triangles,

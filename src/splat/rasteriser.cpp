@@ -31,10 +31,9 @@ Rasteriser::Rasteriser(const Gaussians& gaussians, const Camera& camera)
     bundle.basis[lane] = gaussians.triangle[i] * static_cast<int>(sizeof(Basis) / sizeof(float));
     for (int k = 0; k < 3; ++k) bundle.local[k][lane] = gaussians.centre[k][i];
     for (int k = 0; k < 9; ++k) bundle.local[3 + k][lane] = gaussians.axes[k][i];
-    const float opacity = std::max(gaussians.opacity[i], 1e-9F);
-    bundle.reach[lane] = std::sqrt(2 * std::max(std::log(opacity / kFaintest), 0.0F));
     for (const auto& channel : gaussians.colour) paints_.push_back(channel[i]);
-    paints_.push_back(std::log2(opacity));
+    paints_.push_back(peak_of(gaussians.opacity[i]));
+    bundle.reach[lane] = reach_of(paints_.back());
   }
   // Room for an even share several times over, so that a moving head does not grow them.
   for (auto& bin : bins_) bin.reserve(8 * gaussians.size() / bins_.size());

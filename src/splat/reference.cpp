@@ -1,13 +1,12 @@
 #include "splat/reference.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "splat/maths.hpp"
 
 namespace embodiedhead::splat {
 namespace {
-
-constexpr float kOpaque = 1e-4F;  // A pixel is finished when less light than this gets through.
 
 template <typename Visit>
 void blend(const Gaussians& g, Vertices vertices, const Camera& camera, const Visit& visit) {
@@ -62,18 +61,20 @@ void for_each_share(const Gaussians& gaussians, Vertices vertices, const Camera&
 
 void draw_reference(const Gaussians& gaussians, Vertices vertices, const Camera& camera,
                     const Picture& picture) {
-  std::vector<std::array<float, 4>> sums(picture.pixels.size() / picture.channels);
+  const auto& [format, background] = picture.finish;
+  const int channels = format == Format::rgba ? 4 : 3;
+  std::vector<std::array<float, 4>> sums(picture.pixels.size() / channels);
   blend(gaussians, vertices, camera, [&](int pixel, int gaussian, float weight) {
     for (int c = 0; c < 3; ++c) sums[pixel][c] += weight * gaussians.colour[c][gaussian];
     sums[pixel][3] += weight;
   });
   auto output = picture.pixels.begin();
   for (const auto& sum : sums) {
-    const float behind = (1 - sum[3]) * picture.background[3];
+    const float behind = (1 - sum[3]) * background[3];
     const float alpha = sum[3] + behind;
-    for (int c = 0; c < picture.channels; ++c) {
+    for (int c = 0; c < channels; ++c) {
       const float value =
-          c == 3 ? alpha : (sum[c] + behind * picture.background[c]) / std::max(alpha, 1e-6F);
+          c == 3 ? alpha : (sum[c] + behind * background[c]) / std::max(alpha, 1e-6F);
       *output++ = static_cast<std::uint8_t>(std::lround(255 * std::clamp(value, 0.0F, 1.0F)));
     }
   }

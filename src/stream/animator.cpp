@@ -40,24 +40,54 @@ Tensor Animator::features(const Window& window) const {
 std::vector<float> Animator::animate(const Request& request, const Tensor& features) const {
   const c10::InferenceMode inference;
   const nn::ThreadLimit limit(stages_.threads);
-  const int64_t codes = stages_.coding.size();
-  const motion::Inputs inputs{.features = features,
-                              .labels = signs(request.window.labels).unsqueeze(0),
-                              .history = to_tensor(request.history).view({1, -1, codes}),
-                              .history_labels = signs(request.history_labels).unsqueeze(0),
-                              .reference = to_tensor(request.reference).unsqueeze(0),
-                              .magnitude = at::full({1, 2}, request.sampling.magnitude)};
-  Random random{request.sampling.seed, static_cast<std::uint64_t>(request.first_frame)};
-  auto draws = random.normals(request.window.labels.size() * codes);
-  for (int i = 0; i < std::ssize(draws); ++i)
-    draws[i] *= stages_.coding.temperature(i % stages_.coding.size());
-  const Tensor noise = to_tensor(draws).view({1, -1, codes});
-  const Tensor sampled = motion::sample(*stages_.model, inputs.to(stages_.device),
-                                        noise.to(stages_.device), request.sampling.steps)
+  const Tensor sampled = sample(pack(std::array{&request}).to(stages_.device),
+                                std::ssize(request.window.labels), request.sampling.steps, features)
                              .cpu()
                              .contiguous();
   const auto values = elements(sampled);
   return {values.begin(), values.end()};
+}
+
+Tensor Animator::pack(std::span<const Request* const> requests) const {
+  std::vector<float> all;
+  const auto add = [&](std::span<const float> part) {
+    all.insert(all.end(), part.begin(), part.end());
+  };
+  for (const Request* request : requests) {
+    add(elements(signs(request->window.labels)));
+    add(request->history);
+    add(elements(signs(request->history_labels)));
+    add(request->reference);
+    all.insert(all.end(), 2, request->sampling.magnitude);
+    Random random{request->sampling.seed, static_cast<std::uint64_t>(request->first_frame)};
+    for (std::size_t frame = 0; frame < request->window.labels.size(); ++frame) {
+      for (int code = 0; code < stages_.coding.size(); ++code) {
+        all.push_back(random.normal() * stages_.coding.temperature(code));
+      }
+    }
+    add(request->window.samples);
+  }
+  return to_tensor(all).view({std::ssize(requests), -1});
+}
+
+Tensor Animator::sample(const Tensor& packed, int64_t frames, int steps,
+                        const Tensor& features) const {
+  const int64_t codes = stages_.coding.size();
+  int64_t used = 0;
+  const auto next = [&](int64_t count) {
+    return packed.narrow(1, std::exchange(used, used + count), count).contiguous();
+  };
+  motion::Inputs inputs{.labels = next(frames),
+                        .history = next(stages_.history_frames * codes).unflatten(1, {-1, codes}),
+                        .history_labels = next(stages_.history_frames),
+                        .reference = next(stages_.shape_values + codes),
+                        .magnitude = next(2)};
+  const Tensor noise = next(frames * codes).unflatten(1, {-1, codes});
+  inputs.features = features.defined()
+                        ? features
+                        : speech::window_features(*stages_.encoder, packed.slice(1, used),
+                                                  stages_.margins.context);
+  return motion::sample(*stages_.model, inputs, noise, steps);
 }
 
 }  // namespace embodiedhead::stream

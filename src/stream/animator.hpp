@@ -58,6 +58,12 @@ class Animator {
   [[nodiscard]] Tensor features(const Window& window) const;
   [[nodiscard]] std::vector<float> animate(const Request& request, const Tensor& features) const;
 
+  /// [batch, n]: all the numbers of requests that have one length, for one copy to the device.
+  [[nodiscard]] Tensor pack(std::span<const Request* const> requests) const;
+  /// Those, on the device, to codes [batch, frames, codes]. It encodes unless given `features`.
+  [[nodiscard]] Tensor sample(const Tensor& packed, int64_t frames, int steps,
+                              const Tensor& features = {}) const;
+
  private:
   Stages stages_;
   mutable std::mutex mutex_;

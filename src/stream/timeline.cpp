@@ -1,7 +1,6 @@
 #include "stream/timeline.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include "base/clock.hpp"
 
@@ -26,33 +25,13 @@ std::int64_t shortest_holding(std::int64_t frames) {
 
 }  // namespace
 
-/// One window's work. Whichever thread reaches it first does it: a worker ahead of time or, if they
-/// are all busy, the thread that needs the result.
-class Timeline::Job {
- public:
-  Job(const Animator& animator, Request request)
-      : animator_(&animator), request_(std::move(request)) {}
-
-  const std::vector<float>& codes() {
-    const std::scoped_lock lock(mutex_);
-    if (!codes_) codes_ = animator_->animate(request_);
-    return *codes_;
-  }
-
- private:
-  const Animator* animator_;
-  Request request_;
-  std::mutex mutex_;
-  std::optional<std::vector<float>> codes_;
-};
-
-Timeline::Timeline(const Animator& animator, Workers& workers, Sampling sampling, Windows windows)
-    : animator_(&animator),
-      workers_(&workers),
+Timeline::Timeline(WindowQueue& queue, Sampling sampling, Windows windows)
+    : animator_(&queue.animator()),
+      queue_(&queue),
       windows_(windows),
-      scheduler_(animator.stages().margins),
-      played_(animator.at_rest({})),
-      values_(animator.stages().coding.layout().size()) {
+      scheduler_(animator_->stages().margins),
+      played_(animator_->at_rest({})),
+      values_(animator_->stages().coding.layout().size()) {
   played_.sampling = sampling;
 }
 
@@ -134,7 +113,7 @@ void Timeline::plan_speech(bool complete) {
 void Timeline::remember(Request& request, const Planned& planned, std::size_t frames) const {
   const auto width = animator_->stages().coding.size();
   const auto codes =
-      std::span(planned.job->codes()).subspan(planned.played * width, frames * width);
+      std::span(queue_->wait(planned.ticket)).subspan(planned.played * width, frames * width);
   request.history.insert(request.history.end(), codes.begin(), codes.end());
   request.history.erase(request.history.begin(), request.history.begin() + std::ssize(codes));
   for (std::size_t i = 0; i < frames; ++i) {
@@ -153,14 +132,7 @@ void Timeline::submit(Window window, State speech) {
     next.states.push_back(label == Label::speak ? speech : State::listening);
   }
   request.window = std::move(window);
-  next.job = std::make_shared<Job>(*animator_, std::move(request));
-  if (!planned_.empty() && workers_->size() > 0) {
-    // Work that is dropped before it starts is never done. Work that fails here is tried again,
-    // and throws, on the thread that needs it.
-    workers_->submit([wanted = std::weak_ptr(next.job)] {
-      if (const auto job = wanted.lock()) job->codes();
-    });
-  }
+  next.ticket = queue_->add(std::move(request), frames_planned());
   planned_.push_back(std::move(next));
 }
 

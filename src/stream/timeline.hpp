@@ -5,8 +5,7 @@
 #include <array>
 #include <deque>
 
-#include "base/workers.hpp"
-#include "stream/animator.hpp"
+#include "stream/window_queue.hpp"
 
 namespace embodiedhead::stream {
 
@@ -17,8 +16,8 @@ inline constexpr std::array<std::int64_t, 8> kWindowLengths{2, 3, 4, 5, 12, 25, 
 /// decision follows from the calls made, and none from how long the work took.
 class Timeline {
  public:
-  /// Both references must outlive it.
-  Timeline(const Animator& animator, Workers& workers, Sampling sampling, Windows windows);
+  /// The queue must outlive it.
+  Timeline(WindowQueue& queue, Sampling sampling, Windows windows);
 
   /// The microphone, at 16 kHz.
   void listen(std::span<const float> samples);
@@ -33,9 +32,8 @@ class Timeline {
   State next(bool speech_complete, std::span<float> motion);
 
  private:
-  class Job;
   struct Planned {
-    std::shared_ptr<Job> job;
+    WindowQueue::Ticket ticket;
     std::deque<State> states;  ///< Of the frames not yet played.
     std::size_t played = 0;
   };
@@ -49,7 +47,7 @@ class Timeline {
   void remember(Request& request, const Planned& planned, std::size_t frames) const;
 
   const Animator* animator_;
-  Workers* workers_;
+  WindowQueue* queue_;
   Windows windows_;
   Scheduler scheduler_;
   std::deque<Planned> planned_;  ///< The window now playing, and at most one more.

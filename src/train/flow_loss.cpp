@@ -41,8 +41,8 @@ Tensor FlowLoss::operator()(const motion::FlowTransformer& model, const Batch& b
   const Tensor output = model.forward(model.condition(batch.inputs), x, batch.time);
   const Tensor error = output - (predicts_motion_ ? batch.motion : batch.motion - batch.noise);
   const Tensor clean = predicts_motion_ ? output : x + (1 - time) * output;
-  return error.square().mean({0, 1}).dot(error_weights_.to(x.device())) +
-         clean.diff(1, 1).square().mean({0, 1}).dot(change_weights_.to(x.device()));
+  return error.square().flatten(0, 1).mean(0).dot(error_weights_.to(x.device())) +
+         clean.diff(1, 1).square().flatten(0, 1).mean(0).dot(change_weights_.to(x.device()));
 }
 
 }  // namespace embodiedhead::train

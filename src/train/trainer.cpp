@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/device.hpp"
 #include "base/files.hpp"
 #include "nn/runtime.hpp"
 #include "train/conversation_batches.hpp"
@@ -94,8 +95,7 @@ void train(const Run& run) {
   const std::string identity = Json(recipe).dump();
   const ModelConfig& config = recipe.model;
   const motion::Coding coding = config.coding();
-  const auto placement =
-      nn::fastest_on(nn::find_device(run.device == "auto" && nn::has_gpu() ? "cuda" : run.device));
+  const auto placement = nn::training_on(choose_device(run.device).placement.device);
   const FlowLoss loss(recipe, coding);
   const auto checkpoint = run.output / "checkpoint.safetensors";
   if (!fs::exists(checkpoint) && fs::exists(run.output / kMotionWeights)) {

@@ -1,0 +1,37 @@
+# Sets with_cuda if LibTorch has CUDA, which makes it find nvcc too. With a LibTorch for the CPU,
+# sets check_cuda if the tests can still compile the CUDA code.
+set(with_cuda OFF)
+set(check_cuda OFF)
+if(TARGET torch_cuda)
+  set(with_cuda ON)
+  get_target_property(torch_cuda_file torch_cuda LOCATION)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${torch_cuda_file} OUTPUT_VARIABLE torch_cuda_needs)
+  string(REGEX MATCH "^[0-9]+" nvcc_major ${CMAKE_CUDA_COMPILER_VERSION})
+  if(torch_cuda_needs MATCHES "libcudart[^ ]*\\.so\\.([0-9]+)")
+    if(NOT CMAKE_MATCH_1 EQUAL nvcc_major)
+      message(FATAL_ERROR "LibTorch was built for CUDA ${CMAKE_MATCH_1}, but ${CMAKE_CUDA_COMPILER} "
+                          "is CUDA ${CMAKE_CUDA_COMPILER_VERSION}. Name another nvcc with CUDACXX.")
+    endif()
+  endif()
+elseif(EMBODIEDHEAD_TESTS)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(check_cuda ON)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real 89-real 90-real)
+    enable_language(CUDA)
+    find_package(CUDAToolkit REQUIRED)
+  endif()
+endif()
+
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+
+# The .cu files, which include none of LibTorch but its half-precision type.
+function(embodiedhead_kernels name kind)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/*.cu)
+  add_library(${name} ${kind} ${sources})
+  target_include_directories(${name} SYSTEM PRIVATE ${TORCH_INCLUDE_DIRS})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${name} PRIVATE --expt-relaxed-constexpr -Xptxas=--warn-on-spills)
+endfunction()

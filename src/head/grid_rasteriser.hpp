@@ -1,0 +1,38 @@
+#pragma once
+
+#include "head/gaussian_tensors.hpp"
+#include "splat/binning.hpp"
+
+namespace embodiedhead::head {
+
+/// The GPU's rasteriser, on tensors. On the CPU it is emulated, slowly, for testing.
+class GridRasteriser {
+ public:
+  struct Drawn {
+    Tensor planes;  ///< [frames, channels + 1, height, width]
+    Tensor
+        needed;  ///< The room that the frames needed in all. With less, they lack some Gaussians.
+  };
+
+  /// The caller has checked the shapes and the indices.
+  GridRasteriser(const GaussianTensors& gaussians, const splat::Camera& camera, at::Device device);
+
+  /// `vertices` is [frames, 3, n]. `room` is for each frame's pairs of a Gaussian and a tile.
+  /// It never waits for the device.
+  [[nodiscard]] Drawn draw(const Tensor& vertices, int64_t room) const;
+  /// The planes, drawn again if the first guess at the room was too small.
+  [[nodiscard]] Tensor draw(const Tensor& vertices) const;
+
+  [[nodiscard]] int64_t likely_room() const { return 3 * gaussians_.opacity.size(0); }
+
+ private:
+  [[nodiscard]] splat::Scene scene(const Tensor& vertices) const;
+
+  GaussianTensors gaussians_;  ///< With `colour` transposed.
+  splat::Camera camera_;
+};
+
+/// `planes` [frames, 4, height, width] to each frame's bytes, on the same device.
+Tensor finish_frames(const Tensor& planes, const splat::Finish& finish);
+
+}  // namespace embodiedhead::head

@@ -1,0 +1,10 @@
+#include "base/cuda_grid.cuh"
+#include "splat/blending.hpp"
+#include "splat/finishing.hpp"
+
+namespace embodiedhead {
+
+template void run_on_cuda(const splat::DrawFrames&, void*, const Allocate&);
+template void run_on_cuda(const splat::FinishFrames&, void*, const Allocate&);
+
+}  // namespace embodiedhead
