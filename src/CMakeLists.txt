@@ -8,7 +8,7 @@ embodiedhead_module(nn OBJECT TENSORS USES embodiedhead_base torch $<LINK_ONLY:O
                     $<TARGET_NAME_IF_EXISTS:DNNL::dnnl> WITHOUT ${beyond_the_core})
 embodiedhead_module(splat OBJECT USES embodiedhead_base hwy::hwy hwy::hwy_contrib)
 target_compile_options(embodiedhead_splat PRIVATE -O3 -fno-trapping-math)
-embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn embodiedhead_splat)
+embodiedhead_module(head OBJECT TENSORS USES embodiedhead_nn embodiedhead_splat torch)
 embodiedhead_module(speech OBJECT TENSORS USES embodiedhead_nn)
 embodiedhead_module(motion OBJECT TENSORS USES embodiedhead_head torch)
 embodiedhead_module(stream OBJECT TENSORS USES embodiedhead_motion embodiedhead_speech)

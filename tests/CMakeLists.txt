@@ -5,7 +5,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fPIC>)
 
 # The core's tests run on the device that EMBODIEDHEAD_TEST_DEVICE names.
-set(core_areas splat networks batching conversation player)
+set(core_areas splat gradient networks batching conversation player)
 set(areas ${core_areas} scheduler)
 if(EMBODIEDHEAD_PROGRAM)
   list(APPEND areas files head fit data shipped)

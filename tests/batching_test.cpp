@@ -59,7 +59,8 @@ Avatar sparse_avatar(float scale) {
 }
 
 Engine real_engine(nn::Placement placement, bool batched) {
-  return Engine(std::make_shared<embodiedhead::detail::EngineState>(random_stages(placement), 1, batched));
+  return Engine(
+      std::make_shared<embodiedhead::detail::EngineState>(random_stages(placement), 1, batched));
 }
 
 Tensor pixels_of(const Frame& frame) {

@@ -149,7 +149,7 @@ TEST_CASE("The GPU's kernels are within 50 dB of the CPU's, in batches", "[splat
   g.layered = GENERATE(false, true);
   const Tensor vertices = moving_triangle(4);
   const Tensor drawn = head::finish_frames(
-      head::GridRasteriser(head::pack(g), camera, tests::device()).draw(vertices), finish);
+      head::GridRasteriser(head::pack(g), camera, tests::device()).draw(vertices).planes, finish);
 
   Workers none(0);
   splat::Rasteriser rasteriser(g, camera);
@@ -167,14 +167,16 @@ TEST_CASE("The GPU's kernels blend thirty-two channels as the CPU's do", "[splat
   g.colour.resize(splat::kFeatures);
   for (auto& channel : g.colour) channel = random.normals(g.size());
   const Tensor vertices = moving_triangle(3);
-  const Tensor drawn = head::GridRasteriser(head::pack(g), camera, tests::device()).draw(vertices);
+  const Tensor drawn =
+      head::GridRasteriser(head::pack(g), camera, tests::device()).draw(vertices).planes;
   const Tensor expected = at::empty({33, 41, 75});
   Workers none(0);
   splat::Rasteriser(g, camera).draw(elements(vertices[1]), splat::Planes{elements(expected)}, none);
   CHECK(decibels(255 * drawn[1], 255 * expected) > 50);
 }
 
-TEST_CASE("An overflow of the sort buffer is reported, and drawing again mends it", "[splat][kernels]") {
+TEST_CASE("An overflow of the sort buffer is reported, and drawing again mends it",
+          "[splat][kernels]") {
   Random random{5};
   const head::GridRasteriser rasteriser(head::pack(cloud(random)), {640, 512, 600},
                                         tests::device());
@@ -186,7 +188,7 @@ TEST_CASE("An overflow of the sort buffer is reported, and drawing again mends i
   CHECK(cramped.planes.isfinite().all().item<bool>());
   CHECK_FALSE(cramped.planes.equal(roomy));
   CHECK(rasteriser.draw(vertices, needed).planes.equal(roomy));
-  CHECK(rasteriser.draw(vertices).equal(roomy));
+  CHECK(rasteriser.draw(vertices).planes.equal(roomy));
 }
 
 TEST_CASE("The shipped face passes the test that a GPU must pass", "[splat]") {

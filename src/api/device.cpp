@@ -50,7 +50,7 @@ void check_drawing(at::Device device) {
   const Tensor vertices = avatar->view.to_camera(avatar->rig.to(device).pose(motion.to(device)));
   const head::GridRasteriser rasteriser(head::pack(avatar->gaussians), avatar->view.camera(kSize),
                                         device);
-  const Tensor drawn = head::finish_frames(rasteriser.draw(vertices), {})[0].cpu();
+  const Tensor drawn = head::finish_frames(rasteriser.draw(vertices).planes, {})[0].cpu();
   const auto error = (drawn.to(at::kFloat) - expected).square().mean().item<double>();
   const double decibels = 10 * std::log10(255 * 255 / error);
   require(decibels >= 50, "it is only within {:.0f} dB of the CPU's", decibels);

@@ -48,6 +48,12 @@ struct CudaBlock {
     __syncthreads();  // The next sum writes `parts` again.
     return total;
   }
+
+  __device__ static bool any_in_warp(bool condition) { return __any_sync(~0U, condition) != 0; }
+  __device__ static void add_from_warp(float& total, float value) {
+    value = warp_sum(value);
+    if (threadIdx.x % kWarp == 0) atomicAdd(&total, value);
+  }
 };
 
 template <typename Body>

@@ -60,6 +60,10 @@ struct CpuBlock {
     each([&](int thread) { total += step(thread); });
     return total;
   }
+
+  /// Within a step, every thread of a warp must call each of these. Here a warp is one thread.
+  static bool any_in_warp(bool condition) { return condition; }
+  static void add_from_warp(float& total, float value) { total += value; }
 };
 
 struct CpuGrid {

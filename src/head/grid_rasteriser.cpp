@@ -2,8 +2,8 @@
 
 #include "base/fail.hpp"
 #include "nn/launch.hpp"
-#include "splat/blending.hpp"
 #include "splat/finishing.hpp"
+#include "splat/grid_gradients.hpp"
 
 namespace embodiedhead::head {
 namespace {
@@ -57,10 +57,21 @@ GridRasteriser::Drawn GridRasteriser::draw(const Tensor& vertices, int64_t room)
   return drawn;
 }
 
-Tensor GridRasteriser::draw(const Tensor& vertices) const {
+GridRasteriser::Drawn GridRasteriser::draw(const Tensor& vertices) const {
   const Drawn first = draw(vertices, likely_room());
   const int64_t room = first.needed.item<int64_t>() / vertices.size(0) + 1;
-  return room <= likely_room() ? first.planes : draw(vertices, room).planes;
+  return room <= likely_room() ? first : draw(vertices, room);
+}
+
+void GridRasteriser::backward(const Tensor& vertices, const Drawn& drawn, const Tensor& d_planes,
+                              const splat::Gradients& gradients) const {
+  const splat::Scene all = scene(vertices);
+  const Tensor sums = at::zeros({all.frames, all.count, splat::kSums}, vertices.options());
+  nn::launch(vertices.device(),
+             splat::DrawFramesBackward{all, drawn.needed.item<int>() + 1,
+                                       drawn.planes.const_data_ptr<float>(),
+                                       d_planes.const_data_ptr<float>(),
+                                       static_cast<splat::Sums*>(sums.data_ptr()), gradients});
 }
 
 Tensor finish_frames(const Tensor& planes, const splat::Finish& finish) {

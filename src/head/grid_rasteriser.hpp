@@ -2,6 +2,7 @@
 
 #include "head/gaussian_tensors.hpp"
 #include "splat/binning.hpp"
+#include "splat/gradient_maths.hpp"
 
 namespace embodiedhead::head {
 
@@ -20,8 +21,11 @@ class GridRasteriser {
   /// `vertices` is [frames, 3, n]. `room` is for each frame's pairs of a Gaussian and a tile.
   /// It never waits for the device.
   [[nodiscard]] Drawn draw(const Tensor& vertices, int64_t room) const;
-  /// The planes, drawn again if the first guess at the room was too small.
-  [[nodiscard]] Tensor draw(const Tensor& vertices) const;
+  /// The same, drawn again if the first guess at the room was too small.
+  [[nodiscard]] Drawn draw(const Tensor& vertices) const;
+  /// Adds the gradients of what was `drawn` whole, in three channels, to `gradients`.
+  void backward(const Tensor& vertices, const Drawn& drawn, const Tensor& d_planes,
+                const splat::Gradients& gradients) const;
 
   [[nodiscard]] int64_t likely_room() const { return 3 * gaussians_.opacity.size(0); }
 

@@ -4,8 +4,7 @@
 
 #include <embodiedhead/limits.hpp>
 
-#include "head/grid_rasteriser.hpp"
-#include "splat/rasteriser.hpp"
+#include "head/rasterise.hpp"
 
 namespace embodiedhead::script {
 namespace {
@@ -37,19 +36,9 @@ Tensor rasterise(const Tensor& vertices, const Tensor& triangles, const Tensor& 
   TORCH_CHECK(size >= 1 && size <= kLargestSize, "rasterise: size runs from 1 to ", kLargestSize);
 
   const auto side = static_cast<int>(size);
-  const head::GaussianTensors gaussians{triangles, triangle, centre, axes,
-                                        colour,    opacity,  layered};
-  const splat::Camera camera{side, side, static_cast<float>(focal)};
-  if (vertices.is_cuda()) {
-    return head::GridRasteriser(gaussians, camera, vertices.device())
-        .draw(vertices.unsqueeze(0))[0];
-  }
-  splat::Rasteriser rasteriser(head::unpack(gaussians), camera);
-  const Tensor points = vertices.to(at::kFloat).contiguous();
-  Tensor planes = at::empty({channels + 1, size, size});
-  Workers no_workers(0);
-  rasteriser.draw(elements(points), splat::Planes{elements(planes)}, no_workers);
-  return planes;
+  return head::rasterise(vertices.unsqueeze(0),
+                         {triangles, triangle, centre, axes, colour, opacity, layered},
+                         {side, side, static_cast<float>(focal)})[0];
 }
 
 }  // namespace

@@ -26,9 +26,8 @@ struct TilePixel {
 
   /// Zero where it is too faint to draw.
   [[nodiscard]] EMBODIEDHEAD_PORTABLE float alpha(const Projected& p) const {
-    const float dx = static_cast<float>(x) - p.splat.x;
-    const float dy = static_cast<float>(y) - p.splat.y;
-    const float power = p.peak + (p.splat.a * dx + p.splat.b * dy) * dx + p.splat.c * dy * dy;
+    const float power = p.peak + power_at(p.splat, static_cast<float>(x) - p.splat.x,
+                                          static_cast<float>(y) - p.splat.y);
     return power >= kLog2Faintest ? smaller(std::exp2(power), kDensest) : 0;
   }
 };

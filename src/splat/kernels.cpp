@@ -12,47 +12,17 @@
 
 #include <hwy/highway.h>
 
+#include "splat/lanes-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace embodiedhead::splat::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, kLanes>;
-using Ints = hn::RebindToSigned<Floats>;
-using Vector = hn::Vec<Floats>;
-
-constexpr int kBlocksAcross = kTileWidth / kBlock;
-constexpr int kBlocksDown = kTileHeight / kBlock;
-
-/// Each channel, and then the light that still gets through.
-template <std::size_t Channels>
-struct alignas(64) Block : std::array<Lanes<float>, Channels + 1> {};
-template <std::size_t Channels>
-using Blocks = std::array<Block<Channels>, std::size_t{kBlocksAcross} * kBlocksDown>;
-
-alignas(64) constexpr Lanes<float> kColumn{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
-alignas(64) constexpr Lanes<float> kRow{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
-
-HWY_INLINE Basis lane_of(const std::array<Lanes<float>, 12>& v, int i) {
-  return {{v[0][i], v[1][i], v[2][i]},
-          {v[3][i], v[4][i], v[5][i]},
-          {v[6][i], v[7][i], v[8][i]},
-          {v[9][i], v[10][i], v[11][i]}};
-}
-
 void project_all(std::span<const Bundle> bundles, std::span<const Basis> triangles, Camera camera,
                  std::span<Splats> all) {
-  const Floats d;
-  const float* bases = &triangles.front().origin.x;
   for (std::size_t n = 0; n < bundles.size(); ++n) {
     const Bundle& bundle = bundles[n];
-    alignas(64) std::array<Lanes<float>, 12> triangle;
-    for (std::size_t i = 0; i < kLanes; i += hn::Lanes(d)) {
-      const auto index = hn::Load(Ints(), &bundle.basis[i]);
-      for (std::size_t k = 0; k < triangle.size(); ++k) {
-        hn::Store(hn::GatherIndex(d, bases + k, index), d, &triangle[k][i]);
-      }
-    }
+    const auto triangle = gather_triangles(bundle, triangles);
     Splats s;  // Local, so the compiler knows that it overlaps nothing and vectorises the loop.
     for (int i = 0; i < kLanes; ++i) {
       const Basis gaussian = bind(lane_of(triangle, i), lane_of(bundle.local, i));
@@ -74,28 +44,11 @@ void project_all(std::span<const Bundle> bundles, std::span<const Basis> triangl
   }
 }
 
-/// 2 ^ power to one part in 10,000, or 0 where that is too faint to draw.
-HWY_INLINE Vector alpha_of(Vector power) {
-  const Floats d;
-  const Vector whole = hn::Floor(power);
-  const Vector part = hn::Sub(power, whole);
-  Vector curve = hn::MulAdd(part, hn::Set(d, 0.07802452F), hn::Set(d, 0.22606716F));
-  curve = hn::MulAdd(part, curve, hn::Set(d, 0.69583356F));
-  curve = hn::MulAdd(part, curve, hn::Set(d, 0.99992522F));
-  const auto exponent = hn::ShiftLeft<23>(hn::ConvertInRangeTo(Ints(), whole));
-  const Vector alpha = hn::BitCast(d, hn::Add(hn::BitCast(Ints(), curve), exponent));
-  return hn::IfThenElseZero(hn::Ge(power, hn::Set(d, kLog2Faintest)),
-                            hn::Min(alpha, hn::Set(d, kDensest)));
-}
-
 template <std::size_t Channels>
 HWY_INLINE void blend_splat(const Splats& s, int i, std::array<float, Channels + 1> paint,
                             const Tile& tile, Blocks<Channels>& blocks) {
   const Floats d;
-  const int left = std::max(s.left[i] - tile.left / kBlock, 0);
-  const int right = std::min(s.right[i] - tile.left / kBlock, kBlocksAcross);
-  const int top = std::max(s.top[i] - tile.top / kBlock, 0);
-  const int bottom = std::min(s.bottom[i] - tile.top / kBlock, kBlocksDown);
+  const auto [left, right, top, bottom] = blocks_within(tile, s, i);
   const Vector x = hn::Set(d, static_cast<float>(tile.left + left * kBlock) - s.x[i]);
   const Vector y = hn::Set(d, static_cast<float>(tile.top + top * kBlock) - s.y[i]);
   const Vector a = hn::Set(d, s.a[i]);

@@ -61,26 +61,42 @@ struct Footprint {
   float xx, xy, yy;  ///< Its covariance.
 };
 
-EMBODIEDHEAD_PORTABLE Footprint project(const Basis& gaussian, const Camera& camera) {
-  const auto width = static_cast<float>(camera.width);
-  const auto height = static_cast<float>(camera.height);
-  const float inverse_z = 1 / larger(gaussian.origin.z, kNearest);
+/// The linear model of perspective around one Gaussian.
+struct Perspective {
+  float inverse_z;
+  float scale;             ///< Pixels to a metre.
+  float slope_x, slope_y;  ///< Of the line of sight.
+  Vec3 depths;             ///< How far each axis reaches in z,
+  Vec3 across, down;       ///< and on the screen.
+};
+
+EMBODIEDHEAD_PORTABLE Perspective perspective_of(const Basis& gaussian, const Camera& camera) {
+  const auto& [origin, u, v, w] = gaussian;
+  const float inverse_z = 1 / larger(origin.z, kNearest);
   const float scale = camera.focal * inverse_z;
-  // The linear model of perspective is held near the picture, where it is still good.
-  const auto slope = [&](float offset, float size) {
-    const float most = 0.65F * size / camera.focal;
+  // The model is held near the picture, where it is still good.
+  const auto slope = [&](float offset, int size) {
+    const float most = 0.65F * static_cast<float>(size) / camera.focal;
     return smaller(larger(offset * inverse_z, -most), most);
   };
-  const Vec3 depths{gaussian.u.z, gaussian.v.z, gaussian.w.z};
-  const Vec3 across =
-      (Vec3{gaussian.u.x, gaussian.v.x, gaussian.w.x} - depths * slope(gaussian.origin.x, width)) *
-      scale;
-  const Vec3 down =
-      (Vec3{gaussian.u.y, gaussian.v.y, gaussian.w.y} - depths * slope(gaussian.origin.y, height)) *
-      scale;
-  return {gaussian.origin.x * scale + (width - 1) / 2, gaussian.origin.y * scale + (height - 1) / 2,
-          dot(across, across) + kPixelVariance, dot(across, down),
-          dot(down, down) + kPixelVariance};
+  const float slope_x = slope(origin.x, camera.width);
+  const float slope_y = slope(origin.y, camera.height);
+  const Vec3 depths{u.z, v.z, w.z};
+  return {inverse_z,
+          scale,
+          slope_x,
+          slope_y,
+          depths,
+          (Vec3{u.x, v.x, w.x} - depths * slope_x) * scale,
+          (Vec3{u.y, v.y, w.y} - depths * slope_y) * scale};
+}
+
+EMBODIEDHEAD_PORTABLE Footprint project(const Basis& gaussian, const Camera& camera) {
+  const Perspective p = perspective_of(gaussian, camera);
+  return {gaussian.origin.x * p.scale + static_cast<float>(camera.width - 1) / 2,
+          gaussian.origin.y * p.scale + static_cast<float>(camera.height - 1) / 2,
+          dot(p.across, p.across) + kPixelVariance, dot(p.across, p.down),
+          dot(p.down, p.down) + kPixelVariance};
 }
 
 /// At dx, dy from its centre, alpha = 2 ^ (peak + a dx² + b dx dy + c dy²).
@@ -91,6 +107,10 @@ struct Splat {
 EMBODIEDHEAD_PORTABLE Splat splat_of(const Footprint& f) {
   const float scale = std::numbers::log2e_v<float> / (f.xx * f.yy - f.xy * f.xy);
   return {f.x, f.y, -0.5F * f.yy * scale, f.xy * scale, -0.5F * f.xx * scale};
+}
+
+EMBODIEDHEAD_PORTABLE float power_at(const Splat& s, float dx, float dy) {
+  return (s.a * dx + s.b * dy) * dx + s.c * dy * dy;
 }
 
 EMBODIEDHEAD_PORTABLE float peak_of(float opacity) { return std::log2(larger(opacity, 1e-9F)); }

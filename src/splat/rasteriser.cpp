@@ -2,12 +2,14 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace embodiedhead::splat {
 namespace {
 
 constexpr int kBundlesPerJob = 512;
+constexpr int kBasisFloats = sizeof(Basis) / sizeof(float);
 
 int divide_up(std::size_t count, int by) { return static_cast<int>((count + by - 1) / by); }
 
@@ -28,7 +30,7 @@ Rasteriser::Rasteriser(const Gaussians& gaussians, const Camera& camera)
   for (std::size_t i = 0; i < gaussians.size(); ++i) {
     Bundle& bundle = bundles_[i / kLanes];
     const std::size_t lane = i % kLanes;
-    bundle.basis[lane] = gaussians.triangle[i] * static_cast<int>(sizeof(Basis) / sizeof(float));
+    bundle.basis[lane] = gaussians.triangle[i] * kBasisFloats;
     for (int k = 0; k < 3; ++k) bundle.local[k][lane] = gaussians.centre[k][i];
     for (int k = 0; k < 9; ++k) bundle.local[3 + k][lane] = gaussians.axes[k][i];
     for (const auto& channel : gaussians.colour) paints_.push_back(channel[i]);
@@ -62,8 +64,7 @@ void Rasteriser::bin_by_depth() {
   for (const std::uint64_t key : order_) bin(static_cast<std::int32_t>(key));
 }
 
-template <typename Target>
-void Rasteriser::draw_into(Vertices vertices, const Target& target, Workers& workers) {
+void Rasteriser::place(Vertices vertices, Workers& workers) {
   for (std::size_t i = 0; i < triangles_.size(); ++i) {
     bases_[i] = triangle_basis(vertices, triangles_[i]);
   }
@@ -80,19 +81,53 @@ void Rasteriser::draw_into(Vertices vertices, const Target& target, Workers& wor
   } else {
     bin_by_depth();
   }
-  workers.for_each(static_cast<int>(bins_.size()), [&](int index) {
-    const Tile tile{index % tiles_across_ * kTileWidth, index / tiles_across_ * kTileHeight,
-                    bins_[index]};
-    draw_tile(tile, splats_, paints_, camera_, target);
-  });
+}
+
+Tile Rasteriser::tile(int index) const {
+  return {index % tiles_across_ * kTileWidth, index / tiles_across_ * kTileHeight, bins_[index]};
 }
 
 void Rasteriser::draw(Vertices vertices, const Picture& picture, Workers& workers) {
-  draw_into(vertices, picture, workers);
+  place(vertices, workers);
+  workers.for_each(static_cast<int>(bins_.size()),
+                   [&](int index) { draw_tile(tile(index), splats_, paints_, camera_, picture); });
 }
 
 void Rasteriser::draw(Vertices vertices, const Planes& planes, Workers& workers) {
-  draw_into(vertices, planes, workers);
+  place(vertices, workers);
+  workers.for_each(static_cast<int>(bins_.size()),
+                   [&](int index) { draw_tile(tile(index), splats_, paints_, camera_, planes); });
+}
+
+void Rasteriser::backward(Vertices vertices, const PlaneGradients& drawn,
+                          const Gradients& gradients, Workers& workers) {
+  place(vertices, workers);
+  // Each tile has sums of its own, added up in order, so the threads change nothing in the result.
+  std::vector<std::vector<Sums>> by_tile(bins_.size());
+  for (std::size_t i = 0; i < bins_.size(); ++i) by_tile[i].resize(bins_[i].size());
+  workers.for_each(static_cast<int>(bins_.size()), [&](int index) {
+    sum_over_tile(tile(index), splats_, paints_, camera_, drawn, by_tile[index]);
+  });
+  std::vector<Lanes<Sums>> sums(bundles_.size());
+  for (std::size_t i = 0; i < bins_.size(); ++i) {
+    for (std::size_t entry = 0; entry < bins_[i].size(); ++entry) {
+      Sums& total = sums[bins_[i][entry] / kLanes][bins_[i][entry] % kLanes];
+      std::ranges::transform(total, by_tile[i][entry], total.begin(), std::plus());
+    }
+  }
+
+  std::vector<Basis> d_bases(bases_.size());
+  Lanes<BoundGradient> bound;
+  for (std::int32_t i = 0; i < count_; ++i) {
+    const Bundle& bundle = bundles_[i / kLanes];
+    if (i % kLanes == 0) bundle_backward(bundle, bases_, camera_, sums[i / kLanes], bound);
+    const auto& [d_local, d] = bound[i % kLanes];
+    gradients.add_gaussian(i, d_local, sums[i / kLanes][i % kLanes], std::exp2(paints_[4 * i + 3]));
+    Basis& total = d_bases[bundle.basis[i % kLanes] / kBasisFloats];
+    total = {total.origin + d.origin, total.u + d.u, total.v + d.v, total.w + d.w};
+  }
+  for (std::size_t i = 0; i < bases_.size(); ++i)
+    gradients.add_triangle(triangles_[i], bases_[i], d_bases[i]);
 }
 
 }  // namespace embodiedhead::splat

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/workers.hpp"
-#include "splat/kernels.hpp"
+#include "splat/gradient_kernels.hpp"
 
 namespace embodiedhead::splat {
 
@@ -16,11 +16,15 @@ class Rasteriser {
   void draw(Vertices vertices, const Picture& picture, Workers& workers);
   void draw(Vertices vertices, const Planes& planes, Workers& workers);
 
+  /// Adds the gradients of one frame's planes, of three channels, to `gradients`.
+  void backward(Vertices vertices, const PlaneGradients& drawn, const Gradients& gradients,
+                Workers& workers);
+
  private:
+  void place(Vertices vertices, Workers& workers);
+  [[nodiscard]] Tile tile(int index) const;
   void bin(std::int32_t gaussian);
   void bin_by_depth();
-  template <typename Target>
-  void draw_into(Vertices vertices, const Target& target, Workers& workers);
 
   Camera camera_;
   std::int32_t count_;
