@@ -23,6 +23,7 @@ dependencies:
   - ffmpeg >=8,<9 gpl*
   - libsndfile >=1.2,<2
   - libzip >=1.11,<2
+  - libheif >=1.19,<2
   - spdlog >=1.15,<2
   - cli11 >=2.5,<3
   - indicators >=2.3,<3

@@ -24,11 +24,12 @@ endif()
 
 if(EMBODIEDHEAD_PROGRAM)
   find_package(PkgConfig REQUIRED)
-  find_package(OpenCV 5 REQUIRED COMPONENTS core dnn imgcodecs imgproc video)
+  find_package(OpenCV 5 REQUIRED COMPONENTS core dnn geometry imgcodecs imgproc video ximgproc)
   find_package(Eigen3 REQUIRED NO_MODULE)
   find_package(spdlog REQUIRED)
   find_package(CLI11 REQUIRED)
   find_package(indicators REQUIRED)
+  pkg_check_modules(heif REQUIRED IMPORTED_TARGET libheif)
   pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
   pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
   pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswresample

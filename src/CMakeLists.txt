@@ -40,11 +40,13 @@ endif()
 
 if(EMBODIEDHEAD_PROGRAM)
   embodiedhead_module(media STATIC USES embodiedhead PkgConfig::ffmpeg PkgConfig::sndfile
+                      PkgConfig::heif
                       opencv_core opencv_imgcodecs opencv_imgproc)
   embodiedhead_module(fit STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen opencv_dnn
-                      opencv_imgproc opencv_video)
+                      opencv_geometry opencv_imgproc opencv_video opencv_ximgproc)
   embodiedhead_module(data STATIC TENSORS USES embodiedhead_media torch Eigen3::Eigen
                       OpenSSL::Crypto PkgConfig::zip)
+  embodiedhead_module(exchange STATIC TENSORS USES embodiedhead_data)
   embodiedhead_module(eval STATIC TENSORS USES embodiedhead_data embodiedhead_fit)
   embodiedhead_module(train STATIC TENSORS USES embodiedhead_data)
 elseif(EMBODIEDHEAD_CORE)

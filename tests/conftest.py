@@ -60,10 +60,13 @@ def streams_of(path):
     return {stream["codec_type"]: stream for stream in streams}
 
 
-def frames_of(path):
-    side = streams_of(path)["video"]["width"]
-    pixels = ffmpeg("-i", f"file:{path}", "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
-    return np.frombuffer(pixels, "u1").reshape(-1, side, side, 3)
+def frames_of(path, channels=3):
+    video = streams_of(path)["video"]
+    # FFmpeg's own VP9 decoder drops alpha.
+    decoder = ["-c:v", "libvpx-vp9"] if video["codec_name"] == "vp9" else []
+    raw = ["-pix_fmt", "rgb24" if channels == 3 else "rgba", "-f", "rawvideo", "-"]
+    pixels = ffmpeg(*decoder, "-i", f"file:{path}", *raw)
+    return np.frombuffer(pixels, "u1").reshape(-1, video["height"], video["width"], channels)
 
 
 def psnr(first, second):

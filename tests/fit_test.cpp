@@ -18,7 +18,7 @@ namespace {
 constexpr auto kPhoto = SOURCE_FOLDER "/models/face.png";
 
 cv::Mat3b drawn(Pose pose, std::array<float, 4> background = {0.8, 0.8, 0.8, 1}) {
-  static head::AvatarRenderer renderer(fit::avatar_from_photo(kPhoto), 512);
+  static head::AvatarRenderer renderer(fit::avatar_from_photo(kPhoto).avatar, 512, 512);
   head::arkit::settle(pose);
   cv::Mat3b picture(512, 512);
   Workers none(0);
@@ -35,10 +35,10 @@ Pose with(std::initializer_list<std::pair<int, float>> values) {
 }  // namespace
 
 TEST_CASE("An avatar at rest looks like its photo", "[fit]") {
-  const fit::Portrait portrait = fit::read_portrait(kPhoto, 128);
+  const fit::Portrait portrait = fit::read_portrait(kPhoto, {4, -0.25, 128});
   const cv::Rect face(186, 170, 140, 210);
   cv::Mat3b photo;
-  portrait.colour(face + cv::Point(32, 32)).convertTo(photo, CV_8U, 255);
+  portrait.colour(face).convertTo(photo, CV_8U, 255);
   CHECK(cv::PSNR(drawn({})(face), photo) > 36);
 }
 

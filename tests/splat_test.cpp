@@ -3,6 +3,7 @@
 #include "api/device.hpp"
 #include "base/random.hpp"
 #include "head/grid_rasteriser.hpp"
+#include "head/look.hpp"
 #include "splat/rasteriser.hpp"
 #include "splat/reference.hpp"
 #include "support.hpp"

@@ -17,7 +17,7 @@ struct Options {
 
 void run(const Options& options) {
   const HeadOptions& head = options.head;
-  const ConversationOptions settings = head.for_conversation();
+  const ConversationOptions settings = head.for_conversation(Pixels::rgb);
   const auto wanted = [&](const char* name) {
     throw_if_stop_requested();
     return options.which.empty() || options.which == name;

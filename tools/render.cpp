@@ -68,11 +68,11 @@ std::int64_t render_talk(const Options& options) {
   require(!output.empty() || !motion.empty(), "name a video with -o, or a CSV file with --motion");
   if (!motion.empty()) check_writable(motion);
   media::RecordedTalk talk(files);
-  auto settings = head.for_conversation();
-  settings.speak_rate = settings.listen_rate = talk.rate();
-  settings.pixels = output.empty() ? Pixels::none : Pixels::yuv420;
   std::optional<Film> film;
   if (!output.empty()) film.emplace(options, talk.rate(), talk.channels());
+  auto settings = head.for_conversation(Pixels::yuv420);
+  settings.speak_rate = settings.listen_rate = talk.rate();
+  if (output.empty()) settings.pixels = Pixels::none;
 
   const Engine engine = head.model.load_engine(/*warm_up=*/false);
   Conversation conversation = engine.start(settings);
@@ -91,9 +91,7 @@ std::int64_t render_talk(const Options& options) {
   return frames;
 }
 
-head::Appearance face_for(const data::SavedMotion& motion, const HeadOptions& head) {
-  if (const auto avatar = head.named_avatar()) return head::appearance_of(avatar);
-  const ModelOptions& model = head.model;
+head::Appearance model_face(const data::SavedMotion& motion, const ModelOptions& model) {
   if (!model.flame.empty()) {
     return head::appearance_of(
         head::clay_avatar(head::Flame(model.flame), *motion.layout, motion.identity));
@@ -106,7 +104,9 @@ head::Appearance face_for(const data::SavedMotion& motion, const HeadOptions& he
 /// The video is as long as the motion, and the sound is cut or padded to fit.
 std::int64_t render_saved_motion(const Options& options) {
   const data::SavedMotion saved = data::read_motion(options.from_motion);
-  const head::Appearance face = face_for(saved, options.head);
+  const auto avatar = options.head.named_avatar();
+  const head::Appearance face =
+      avatar ? head::appearance_of(avatar) : model_face(saved, options.head.model);
   const Tensor motion = saved.in(*face.layout);
   std::optional<media::RecordedTalk> talk;
   if (!options.files.speak.empty() || !options.files.listen.empty()) talk.emplace(options.files);
@@ -117,9 +117,7 @@ std::int64_t render_saved_motion(const Options& options) {
   const EngineOptions& engine = options.head.model.engine;
   const auto studio = engine.device == "cpu" ? nullptr : std::make_unique<Studio>(engine.device);
   Workers workers(engine.threads - 1);
-  auto settings = options.head.settings();
-  settings.pixels = Pixels::yuv420;
-  Painter painter(face, settings, workers, studio.get());
+  Painter painter(face, options.head.settings(avatar, Pixels::yuv420), workers, studio.get());
   ProgressMeter progress("Rendering");
   for (std::int64_t i = 0; i < motion.size(0); ++i) {
     auto sound = talk ? talk->next_sound() : std::vector<float>();
@@ -135,7 +133,7 @@ void render(const Options& options) {
   const auto began = std::chrono::steady_clock::now();
   const auto& [files, output, motion, from_motion, head] = options;
   check_distinct({output, motion}, {files.speak, files.listen, files.labels, from_motion,
-                                    head.avatar, head.model.flame});
+                                    head.avatar, head.background, head.model.flame});
   const auto frames = from_motion.empty() ? render_talk(options) : render_saved_motion(options);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
   spdlog::info("wrote {}: {:.1f} s in {:.1f} s", (output.empty() ? motion : output).string(),

@@ -82,7 +82,8 @@ class Outputs {
 
 void check_names(const Options& options) {
   const auto& [speak, listen, control] = options.sources;
-  const std::vector<std::filesystem::path> inputs{speak, listen, control, options.head.avatar};
+  const std::vector<std::filesystem::path> inputs{speak, listen, control, options.head.avatar,
+                                                  options.head.background};
   const std::vector<std::filesystem::path> outputs{options.output, options.audio_out,
                                                    options.events};
   require(!speak.empty() || !listen.empty() || !control.empty(),
@@ -105,9 +106,9 @@ void check_names(const Options& options) {
 void stream(const Options& options) {
   check_names(options);
   StreamInputs inputs(options.sources, options.rate);
-  auto settings = options.head.for_conversation();
+  auto settings =
+      options.head.for_conversation(options.output == "-" ? Pixels::rgb : Pixels::yuv420);
   settings.speak_rate = settings.listen_rate = options.rate;
-  if (options.output != "-") settings.pixels = Pixels::yuv420;
   Conversation conversation = options.head.model.load_engine(/*warm_up=*/true).start(settings);
   Outputs outputs(options);
 
@@ -145,7 +146,9 @@ void add_stream(CLI::App& app) {
   command->add_option("--listen", options->sources.listen, "The microphone")->type_name("PCM");
   command->add_option("--rate", options->rate, "Of all the sound, in Hz")
       ->check(CLI::Range(kLowestRate, kHighestRate));
-  command->add_option("-o,--output", options->output, "A video file, a URL, or - for raw RGB24")
+  command
+      ->add_option("-o,--output", options->output,
+                   "A video file, a URL, or - for raw RGB24 or RGBA")
       ->required();
   command->add_option("--audio-out", options->audio_out, "The frames' sound")->type_name("PCM");
   command->add_option("--control", options->sources.control,

@@ -30,7 +30,7 @@ std::vector<std::int16_t> voice(const char* path) {
 
 void save(const embodiedhead::Frame& frame, const char* path) {
   std::ofstream file(path, std::ios::binary);
-  file << "P6 " << frame.size << ' ' << frame.size << " 255\n";
+  file << "P6 " << frame.size << ' ' << frame.height << " 255\n";
   file.write(reinterpret_cast<const char*>(frame.pixels.data()), std::ssize(frame.pixels));
 }
 

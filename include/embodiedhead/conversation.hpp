@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 namespace embodiedhead {
 
@@ -31,7 +32,7 @@ enum class Windows : std::uint8_t {
 
 struct ConversationOptions {
   Avatar avatar = {};
-  int size = 512;  ///< The picture's width and height.
+  int size = 512;  ///< The picture's width and, unless `height` is set, its height.
   Pixels pixels = Pixels::rgb;
   std::array<std::uint8_t, 3> background = {222, 227, 235};
   int speak_rate = 16000;
@@ -40,6 +41,9 @@ struct ConversationOptions {
   int steps = 4;
   float head_motion = 0.3F;  ///< From 0, still, to 1.
   Windows windows = Windows::growing;
+  int height = 0;
+  /// A picture in place of the background: RGB for each pixel, in rows from the top.
+  std::vector<std::uint8_t> backdrop = {};
 };
 
 /// One stretch of the agent's voice. Destroying it ends it. Any thread may use it.

@@ -61,6 +61,8 @@ typedef struct eh_conversation_options {
   int steps;
   float head_motion;
   int whole_windows;
+  const uint8_t* backdrop; /* Copied at once. */
+  int picture_height;
 } eh_conversation_options;
 
 typedef struct eh_event {
@@ -88,6 +90,7 @@ typedef struct eh_frame {
   const float* motion;
   size_t motion_count;
   size_t event_count;
+  int picture_height;
 } eh_frame;
 
 /* Options may be null. Handles may be freed in any order, and freeing null does nothing. */

@@ -29,10 +29,11 @@ struct Event {
 struct Frame {
   std::int64_t index = 0;
   State state = State::listening;
-  /// `size` rows of `size` pixels of `channels` bytes, from the top left. Empty if not drawn.
+  /// `height` rows of `size` pixels of `channels` bytes, from the top left. Empty if not drawn.
   /// With `Pixels::yuv420` that is the plane of Y, and the other two follow it.
   std::span<const std::uint8_t> pixels;
   int size = 0;
+  int height = 0;
   int channels = 0;
   std::span<const float> sound;     ///< Mono, at the conversation's `speak_rate`.
   std::uint64_t utterance = 0;      ///< Whose sound it is, or 0.

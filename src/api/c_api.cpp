@@ -1,8 +1,10 @@
 #include <embodiedhead/embodiedhead.h>
 #include <embodiedhead/embodiedhead.hpp>
+#include <embodiedhead/limits.hpp>
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 #include <deque>
 #include <mutex>
@@ -54,11 +56,34 @@ T& given(T* pointer) {
   return *pointer;
 }
 
-/// A struct from a later header is longer, and only the part that we know is used.
+/// Of each struct in the first header. Later ones only add to its end.
 template <typename T>
-T& sized(T* pointer) {
-  require(given(pointer).size >= sizeof(T), "a struct's size must be set to its sizeof");
-  return *pointer;
+constexpr std::size_t kFirstSize = sizeof(T);
+template <>
+constexpr std::size_t kFirstSize<eh_conversation_options> =
+    offsetof(eh_conversation_options, backdrop);
+template <>
+constexpr std::size_t kFirstSize<eh_frame> = offsetof(eh_frame, picture_height);
+
+/// The part of a caller's struct that both their header and ours know.
+template <typename T>
+std::size_t shared_size(const T* pointer) {
+  require(given(pointer).size >= kFirstSize<T>, "a struct's size must be set to its sizeof");
+  return std::min(pointer->size, sizeof(T));
+}
+
+template <typename T>
+T read_struct(const T* from) {
+  T value{};
+  std::memcpy(&value, from, shared_size(from));
+  return value;
+}
+
+template <typename T>
+void write_struct(T* to, T value) {
+  const std::size_t size = shared_size(to);
+  value.size = to->size;
+  std::memcpy(to, &value, size);
 }
 
 /// Calls `use` with the samples as a span of their own type.
@@ -88,7 +113,7 @@ eh_status create(Handle** handle, const Make& make) {
 
 EngineOptions engine_options(const eh_engine_options* from) {
   if (from == nullptr) return {};
-  const eh_engine_options& c = sized(from);
+  const auto c = read_struct(from);
   EngineOptions options{.model = c.model != nullptr ? c.model : "",
                         .encoder = c.encoder != nullptr ? c.encoder : "",
                         .device = c.device != nullptr ? c.device : "auto",
@@ -104,9 +129,12 @@ EngineOptions engine_options(const eh_engine_options* from) {
 
 ConversationOptions conversation_options(const eh_conversation_options* from) {
   if (from == nullptr) return {};
-  const eh_conversation_options& c = sized(from);
+  const auto c = read_struct(from);
   require(c.pixels >= EH_RGB && c.pixels <= EH_YUV420, "pixels is {}, which is no format",
           c.pixels);
+  const int height = c.picture_height == 0 ? c.picture_size : c.picture_height;
+  const auto side = [](int pixels) { return std::clamp(pixels, 0, kLargestSize); };
+  const int bytes = c.backdrop == nullptr ? 0 : 3 * side(c.picture_size) * side(height);
   return {.avatar = c.avatar != nullptr ? Avatar::load(c.avatar) : Avatar(),
           .size = c.picture_size,
           .pixels = static_cast<Pixels>(c.pixels),
@@ -116,34 +144,26 @@ ConversationOptions conversation_options(const eh_conversation_options* from) {
           .seed = c.seed,
           .steps = c.steps,
           .head_motion = c.head_motion,
-          .windows = c.whole_windows != 0 ? Windows::whole : Windows::growing};
+          .windows = c.whole_windows != 0 ? Windows::whole : Windows::growing,
+          .height = c.picture_height,
+          .backdrop = {c.backdrop, c.backdrop + bytes}};
 }
 
 template <typename Make>
 eh_status give_frame(eh_frame* to, const Make& make) {
   return guarded([&] {
-    const size_t size = sized(to).size;
+    const size_t size = shared_size(to);
     auto* f = new Frame(make());
-    *to = {size,
-           f,
-           f->index,
-           static_cast<int>(f->state),
-           f->pixels.data(),
-           f->size,
-           f->channels,
-           f->sound.data(),
-           f->sound.size(),
-           f->utterance,
-           f->speech_samples,
-           f->motion.data(),
-           f->motion.size(),
-           f->events.size()};
+    write_struct(
+        to, {size, f, f->index, static_cast<int>(f->state), f->pixels.data(), f->size, f->channels,
+             f->sound.data(), f->sound.size(), f->utterance, f->speech_samples, f->motion.data(),
+             f->motion.size(), f->events.size(), f->height});
   });
 }
 
 void give_event(eh_event* to, const Event& e) {
-  *to = {sized(to).size, static_cast<int>(e.kind), e.utterance, e.frame,
-         e.played_ms,    e.interrupted ? 1 : 0};
+  write_struct(
+      to, {0, static_cast<int>(e.kind), e.utterance, e.frame, e.played_ms, e.interrupted ? 1 : 0});
 }
 
 }  // namespace
@@ -164,13 +184,12 @@ const char* eh_engine_motion_name(const eh_engine* engine, size_t index) {
 eh_status eh_conversation_defaults(eh_conversation_options* options) {
   return guarded([&] {
     const ConversationOptions d;
-    *options = {.size = sized(options).size,
-                .picture_size = d.size,
-                .background = {d.background[0], d.background[1], d.background[2]},
-                .speak_rate = d.speak_rate,
-                .listen_rate = d.listen_rate,
-                .steps = d.steps,
-                .head_motion = d.head_motion};
+    write_struct(options, {.picture_size = d.size,
+                           .background = {d.background[0], d.background[1], d.background[2]},
+                           .speak_rate = d.speak_rate,
+                           .listen_rate = d.listen_rate,
+                           .steps = d.steps,
+                           .head_motion = d.head_motion});
   });
 }
 
@@ -211,7 +230,7 @@ void eh_utterance_end(eh_utterance* utterance) { delete utterance; }
 
 eh_status eh_frame_event(const eh_frame* frame, size_t index, eh_event* event) {
   return guarded([&] {
-    const auto events = given(static_cast<const Frame*>(sized(frame).owner)).events;
+    const auto events = given(static_cast<const Frame*>(read_struct(frame).owner)).events;
     require(index < events.size(), "the frame has no event {}", index);
     give_event(event, events[index]);
   });
@@ -220,7 +239,7 @@ eh_status eh_frame_event(const eh_frame* frame, size_t index, eh_event* event) {
 void eh_frame_release(eh_frame* frame) {
   if (frame == nullptr) return;
   delete static_cast<Frame*>(frame->owner);
-  *frame = {.size = frame->size};
+  write_struct(frame, {});
 }
 
 eh_status eh_player_start(const eh_engine* engine, const eh_conversation_options* options,

@@ -44,7 +44,7 @@ void check_drawing(at::Device device) {
   const Tensor motion = at::full({1, avatar->layout->size()}, 0.02F);
   const Tensor expected = at::empty(kSize * kSize * 3, at::kByte);
   Workers no_workers(0);
-  head::AvatarRenderer(avatar, kSize)
+  head::AvatarRenderer(avatar, kSize, kSize)
       .draw(elements(motion), {elements<std::uint8_t>(expected)}, no_workers);
 
   const Tensor vertices = avatar->view.to_camera(avatar->rig.to(device).pose(motion.to(device)));

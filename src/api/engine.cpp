@@ -77,6 +77,7 @@ Engine Engine::load(const EngineOptions& options) {
 
 Conversation Engine::start(const ConversationOptions& options) const {
   require_within("size", options.size, kSmallestSize, kLargestSize);
+  if (options.height != 0) require_within("height", options.height, kSmallestSize, kLargestSize);
   require_within("speak_rate", options.speak_rate, kLowestRate, kHighestRate);
   require_within("listen_rate", options.listen_rate, kLowestRate, kHighestRate);
   require_within("steps", options.steps, 1, kMostSteps);

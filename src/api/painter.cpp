@@ -5,31 +5,35 @@
 namespace embodiedhead {
 namespace {
 
-splat::Finish finish_for(const ConversationOptions& options) {
-  splat::Finish finish;
-  if (options.pixels == Pixels::rgba) finish = {splat::Format::rgba, {}};
-  if (options.pixels == Pixels::yuv420) {
-    require(options.size % 2 == 0, "YUV needs an even size, not {}", options.size);
-    finish.format = splat::Format::yuv420;
-  }
-  std::ranges::transform(options.background, finish.background.begin(),
+head::Look look_for(const ConversationOptions& options) {
+  head::Look look{options.size, options.height == 0 ? options.size : options.height};
+  std::ranges::transform(options.background, look.background.begin(),
                          [](float level) { return level / 255; });
-  return finish;
+  if (options.pixels == Pixels::rgba) {
+    look.format = splat::Format::rgba;
+    look.background[3] = 0;
+    return look;
+  }
+  if (options.pixels == Pixels::yuv420) {
+    require(look.width % 2 == 0 && look.height % 2 == 0, "YUV needs even sides, not {}x{}",
+            look.width, look.height);
+    look.format = splat::Format::yuv420;
+  }
+  look.backdrop = options.backdrop;
+  require(look.backdrop.empty() || std::ssize(look.backdrop) == 3 * look.width * look.height,
+          "the backdrop needs three bytes for each of {}x{} pixels", look.width, look.height);
+  return look;
 }
 
 }  // namespace
 
 Painter::Painter(const head::Appearance& face, const ConversationOptions& options, Workers& workers,
                  Studio* studio)
-    : values_(face.layout->size()),
-      size_(options.size),
-      finish_(finish_for(options)),
-      workers_(&workers),
-      studio_(studio) {
+    : values_(face.layout->size()), look_(look_for(options)), workers_(&workers), studio_(studio) {
   if (studio == nullptr) {
-    renderer_ = face.renderer(size_);
+    renderer_ = face.renderer(look_.width, look_.height);
   } else {
-    shared_renderer_ = studio->open(face, size_, finish_);
+    shared_renderer_ = studio->open(face, look_);
   }
 }
 
@@ -40,17 +44,18 @@ void Painter::draw(std::span<Frame> frames) {
   if (studio_ != nullptr) draw_in_studio(frames);
   for (Frame& frame : frames) {
     if (studio_ == nullptr) draw_here(frame);
-    frame.size = size_;
-    frame.channels = static_cast<int>(frame.pixels.size()) / size_ / size_;
+    frame.size = look_.width;
+    frame.height = look_.height;
+    frame.channels = static_cast<int>(frame.pixels.size()) / look_.width / look_.height;
   }
 }
 
 void Painter::draw_here(Frame& frame) {
   const auto pixels = pixels_.take();
-  pixels->resize(splat::bytes_in(finish_.format, {size_, size_}));
+  pixels->resize(splat::bytes_in(look_.format, {look_.width, look_.height}));
   {
     const std::scoped_lock lock(mutex_);
-    renderer_->draw(frame.motion, {*pixels, finish_}, *workers_);
+    renderer_->draw(frame.motion, {*pixels, look_.finish()}, *workers_);
   }
   frame.pixels = *pixels;
   frame.pixel_owner = pixels;

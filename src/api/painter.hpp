@@ -22,8 +22,7 @@ class Painter {
   void draw_in_studio(std::span<Frame> frames);
 
   int values_;
-  int size_;
-  splat::Finish finish_;
+  head::Look look_;
 
   Workers* workers_;
   std::mutex mutex_;

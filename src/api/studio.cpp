@@ -16,14 +16,14 @@ Studio::Studio(at::Device device) : lanes_{nn::Lane(device), nn::Lane(device)} {
       run, std::vector{&lanes_[0].thread(), &lanes_[1].thread()}, /*callers_help=*/false);
 }
 
-Studio::Renderer Studio::open(const head::Appearance& face, int size, const splat::Finish& finish) {
+Studio::Renderer Studio::open(const head::Appearance& face, const head::Look& look) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(renderers_, [](const auto& entry) { return entry.second.expired(); });
-  auto& known = renderers_[{face.identity, size, finish.format, finish.background}];
+  auto& known = renderers_[{face.identity, look}];
   if (auto renderer = known.lock()) return renderer;
 
   return nn::within_memory("another conversation", [&] {
-    Renderer renderer = face.batch_renderer(size, finish, lanes_[0].device());
+    Renderer renderer = face.batch_renderer(look, lanes_[0].device());
     for (const int64_t batch : nn::kBatchSizes) {
       if (batch > renderer->most_frames()) break;
       const Tensor rest = at::zeros({batch, face.layout->size()});

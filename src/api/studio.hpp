@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <tuple>
 
 #include "base/batcher.hpp"
 #include "head/renderer.hpp"
@@ -17,7 +16,7 @@ class Studio {
 
   /// Conversations that look alike share a renderer. A new one takes all its memory now, so a full
   /// GPU refuses the newcomer rather than fail a frame later.
-  Renderer open(const head::Appearance& face, int size, const splat::Finish& finish);
+  Renderer open(const head::Appearance& face, const head::Look& look);
 
   /// Each frame's bytes. The first is due now, and each of the rest a frame later.
   std::vector<Tensor> draw(const Renderer& renderer,
@@ -28,10 +27,9 @@ class Studio {
     Renderer renderer;
     std::vector<float> motion;
   };
-  using Look = std::tuple<const void*, int, splat::Format, std::array<float, 4>>;
 
   std::mutex mutex_;
-  std::map<Look, std::weak_ptr<head::BatchRenderer>> renderers_;
+  std::map<std::pair<const void*, head::Look>, std::weak_ptr<head::BatchRenderer>> renderers_;
   std::unique_ptr<Batcher<Request, Tensor>> batcher_;
   /// Two, so that one draws while the other's pictures are copied down. Last, so they stop first.
   std::array<nn::Lane, 2> lanes_;

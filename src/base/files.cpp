@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <iterator>
 #include <random>
+#include <sstream>
 #include <system_error>
 
 #include "base/fail.hpp"
@@ -12,7 +12,7 @@ namespace embodiedhead {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::size_t kLargestText = std::size_t{1} << 30;
+constexpr std::size_t kLargestFile = std::size_t{1} << 30;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -29,12 +29,21 @@ std::ifstream open_input(const fs::path& path) {
   return stream;
 }
 
-std::string read_text(const fs::path& path) {
+void check_size(std::uintmax_t bytes, const fs::path& origin) {
+  if (bytes > kLargestFile)
+    fail(ErrorKind::limit, "{}: such files are limited to 1 GiB", origin.string());
+}
+
+std::string read_bytes(const fs::path& path) {
   auto stream = open_input(path);
-  if (fs::is_regular_file(path) && fs::file_size(path) > kLargestText) {
-    fail(ErrorKind::limit, "{}: text files are limited to 1 GiB", path.string());
-  }
-  std::string text(std::istreambuf_iterator<char>(stream), {});
+  if (fs::is_regular_file(path)) check_size(fs::file_size(path), path);
+  std::ostringstream bytes;
+  bytes << stream.rdbuf();
+  return std::move(bytes).str();
+}
+
+std::string read_text(const fs::path& path) {
+  std::string text = read_bytes(path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (text.find('\0') != std::string::npos) bad_file(path, "is not UTF-8 text");
   return text;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -11,6 +12,9 @@ namespace embodiedhead {
 /// Opens a file, or throws an error that says why not.
 std::ifstream open_input(const std::filesystem::path& path);
 
+/// Throws if `bytes` is more than any file that is read whole may have.
+void check_size(std::uintmax_t bytes, const std::filesystem::path& origin);
+std::string read_bytes(const std::filesystem::path& path);
 /// A text file's contents, less any byte-order mark.
 std::string read_text(const std::filesystem::path& path);
 

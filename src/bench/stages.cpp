@@ -56,7 +56,7 @@ Figures rasteriser(int size) {
     pose[head::arkit::jawOpen] = random.uniform(0, 0.5);
     for (int axis = 0; axis < 3; ++axis)
       pose.at(head::arkit::headPitch + axis) = random.uniform(-0.1, 0.1);
-    const Tensor posed = head::camera_vertices(avatar, pose);
+    const Tensor posed = head::camera_vertices(avatar.rig, avatar.view, pose);
     const auto vertices = elements(posed);
     fast_times.push_back(time_once([&] { fast.draw(vertices, ours, no_workers); }));
     scalar_times.push_back(

@@ -1,12 +1,11 @@
 #include "data/numpy.hpp"
 
-#include <zip.h>
-
 #include <cstring>
 #include <regex>
 
 #include "base/fail.hpp"
 #include "base/files.hpp"
+#include "data/zip_file.hpp"
 
 namespace embodiedhead::data {
 namespace {
@@ -14,14 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::size_t kLargestArray = std::size_t{1} << 30;
 constexpr std::size_t kLongestHeader = 2048;
-
-std::string room_for(std::size_t size, const fs::path& origin) {
-  if (size > kLargestArray)
-    fail(ErrorKind::limit, "{}: arrays are limited to 1 GiB", origin.string());
-  return std::string(size, '\0');  // NOLINT(modernize-return-braced-init-list): braces differ.
-}
 
 /// Takes the header, a Python dictionary, off the front of `bytes`.
 std::string take_header(std::string_view& bytes, const fs::path& origin) {
@@ -69,34 +61,14 @@ Tensor parse_array(std::string_view bytes, const fs::path& origin) {
 
 }  // namespace
 
-Tensor read_npy(const fs::path& path) {
-  auto stream = open_input(path);
-  std::string bytes = room_for(fs::file_size(path), path);
-  if (!stream.read(bytes.data(), std::ssize(bytes))) bad_file(path, "cannot be read");
-  return parse_array(bytes, path);
-}
+Tensor read_npy(const fs::path& path) { return parse_array(read_bytes(path), path); }
 
 nn::Tensors read_npz(const fs::path& path, std::span<const std::string> names) {
-  open_input(path);
-  const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
-      zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
-  if (!archive) bad_file(path, "is not a whole NumPy archive");
+  const ZipFile archive(path, "NumPy archive");
   nn::Tensors arrays;
   for (const std::string& name : names) {
-    zip_stat_t entry;
-    if (zip_stat(archive.get(), (name + ".npy").c_str(), 0, &entry) != 0) continue;
-    const std::string origin = std::format("{} ({})", path.string(), name);
-    // Asking for one byte more takes libzip to the end, where it checks the CRC.
-    std::string bytes = room_for(std::min<std::size_t>(entry.size, kLargestArray) + 1, origin);
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
-        zip_fopen_index(archive.get(), entry.index, 0), zip_fclose);
-    if (!file ||
-        std::cmp_not_equal(zip_fread(file.get(), bytes.data(), bytes.size()), entry.size) ||
-        zip_fread(file.get(), &bytes.back(), 1) != 0) {
-      bad_file(origin, "is damaged");
-    }
-    bytes.pop_back();
-    arrays[name] = parse_array(bytes, origin);
+    if (!archive.contains(name + ".npy")) continue;
+    arrays[name] = parse_array(archive.read(name + ".npy"), archive.origin(name));
   }
   return arrays;
 }

@@ -31,7 +31,7 @@ LandmarkRig shipped_landmark_rig() {
   const auto avatar = head::read_avatar(find_resource("default") / kModelAvatar);
   cv::Mat3b picture(kSize, kSize);
   Workers no_workers(0);
-  head::AvatarRenderer(std::make_shared<head::Avatar>(avatar), kSize)
+  head::AvatarRenderer(std::make_shared<head::Avatar>(avatar), kSize, kSize)
       .draw(head::arkit::Pose{},
             {{picture.data, 3 * picture.total()}, {.background = {1, 1, 1, 1}}}, no_workers);
   const std::array videos{fit::Footage{fit::Landmarker()(picture)}};

@@ -10,14 +10,14 @@
 
 #include "base/curves.hpp"
 #include "fit/blend_shapes.hpp"
-#include "fit/matte.hpp"
+#include "fit/filters.hpp"
 #include "fit/portrait.hpp"
 #include "fit/sweater.hpp"
 
 namespace embodiedhead::fit {
 namespace {
 
-constexpr int kPixelsPerUnit = 192;
+constexpr Canvas kCanvas{4.5, -0.25, 192};
 
 /// RGB and matte.
 using Layer = cv::Mat4f;
@@ -49,8 +49,7 @@ Eigen::Matrix2Xf anchors(const Portrait& portrait) {
 }
 
 /// The thin-plate spline that takes `target` to `source`, slack enough to ignore landmark noise.
-Warp spline(const Portrait& canvas, const Eigen::Matrix2Xf& target,
-            const Eigen::Matrix2Xf& source) {
+Warp spline(const Eigen::Matrix2Xf& target, const Eigen::Matrix2Xf& source) {
   const auto count = target.cols();
   const auto basis = [&](const Vector2f& point) {
     const Eigen::ArrayXd squares =
@@ -68,14 +67,15 @@ Warp spline(const Portrait& canvas, const Eigen::Matrix2Xf& target,
   const Eigen::MatrixX2d weights = system.partialPivLu().solve(moves);
 
   constexpr int kCoarser = 4;
-  Warp warp(canvas.colour.size() / kCoarser);
+  const cv::Size size(kCanvas.pixels(), kCanvas.pixels());
+  Warp warp(size / kCoarser);
   warp.forEach([&](cv::Vec2f& offset, const int* at) {
     const cv::Point2f pixel =
         (cv::Point2f(cv::Point(at[1], at[0])) + cv::Point2f(0.5, 0.5)) * kCoarser;
-    const Eigen::RowVector2f move = (basis(canvas.to_face(pixel)) * weights).cast<float>();
-    offset = cv::Vec2f(move.x(), -move.y()) * kPixelsPerUnit;
+    const Eigen::RowVector2f move = (basis(kCanvas.to_face(pixel)) * weights).cast<float>();
+    offset = cv::Vec2f(move.x(), -move.y()) * kCanvas.pixels_per_unit;
   });
-  cv::resize(warp, warp, canvas.colour.size());
+  cv::resize(warp, warp, size);
   return warp;
 }
 
@@ -154,7 +154,7 @@ void add_glints(Portrait& portrait) {
   for (const auto& eye : mark::kEyes) {
     const Vector2f glint = portrait.face.points.col(eye.iris).head<2>() + Vector2f(-0.014, 0.012);
     portrait.colour.forEach([&](cv::Vec3f& colour, const int* at) {
-      const float distance = (portrait.to_face(cv::Point(at[1], at[0])) - glint).norm();
+      const float distance = (kCanvas.to_face(cv::Point(at[1], at[0])) - glint).norm();
       colour += (cv::Vec3f::all(0.9) - colour) * ramp(distance, 0.014, 0.002);
     });
   }
@@ -179,7 +179,7 @@ media::Image average_face(std::span<const std::filesystem::path> photos) {
   std::vector<Portrait> portraits;
   std::vector<Eigen::Matrix2Xf> points;
   for (const auto& photo : photos) {
-    points.push_back(anchors(portraits.emplace_back(read_portrait(photo, kPixelsPerUnit))));
+    points.push_back(anchors(portraits.emplace_back(read_portrait(photo, kCanvas))));
   }
   Eigen::Matrix2Xf mean_points =
       std::accumulate(points.begin() + 1, points.end(), points.front(),
@@ -190,7 +190,7 @@ media::Image average_face(std::span<const std::filesystem::path> photos) {
   std::vector<Layer> aligned(photos.size());
   for (std::size_t i = 0; i < photos.size(); ++i) {
     cv::merge(std::vector<cv::Mat>{portraits[i].colour, portraits[i].matte}, aligned[i]);
-    aligned[i] = warped(aligned[i], spline(portraits[i], mean_points, points[i]));
+    aligned[i] = warped(aligned[i], spline(mean_points, points[i]));
   }
   const Layer mean = trimmed_mean(registered(registered(aligned, 10), 5));
 
@@ -200,7 +200,7 @@ media::Image average_face(std::span<const std::filesystem::path> photos) {
   cv::extractChannel(mean, matte, 3);
   matte = blurred(matte, 2);
   matte.forEach([](float& alpha, const int*) { alpha = ramp(alpha, 0.55, 0.95); });
-  Portrait portrait{with_detail(colour), matte, flat_face(mean_points)};
+  Portrait portrait{kCanvas, with_detail(colour), matte, flat_face(mean_points)};
   add_glints(portrait);
   paint_sweater(portrait);
   media::Image image;

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "base/curves.hpp"
-#include "fit/matte.hpp"
+#include "fit/filters.hpp"
 #include "fit/parts.hpp"
 
 namespace embodiedhead::fit {
@@ -47,15 +47,18 @@ Vector3f iris_colour(const Portrait& portrait, const Eyeball& eye, const Vector2
 
 /// The portrait with the white of one eye carried on under its iris and lids.
 Portrait white_of(const Portrait& portrait, const Eyeball& eye) {
-  cv::Mat1b white(portrait.colour.size());
+  const Canvas canvas{1.5, 0, portrait.canvas.pixels_per_unit};
+  const cv::Rect eyes(portrait.canvas.to_pixels(canvas.to_face({})),
+                      cv::Size(canvas.pixels(), canvas.pixels()));
+  cv::Mat1b white(eyes.size());
   white.forEach([&](uchar& known, const int* at) {
-    const Vector2f point = portrait.to_face(cv::Point(at[1], at[0]));
+    const Vector2f point = canvas.to_face(cv::Point(at[1], at[0]));
     const bool shows = std::abs(eye.lids->across(point.x())) < 1 &&
                        eye.exposure(point) > kPixel / 2 &&
                        (point - eye.centre).norm() > eye.radius + 1.2F * kPixel;
     known = shows ? 255 : 0;
   });
-  return {spread(portrait.colour, white), portrait.matte, portrait.face};
+  return {canvas, spread(portrait.colour(eyes), white), {}, portrait.face};
 }
 
 }  // namespace
@@ -70,10 +73,14 @@ std::vector<Sheet> eye_sheets(const Portrait& portrait) {
                              .offsets = offsets};
       };
     };
+    // What the lids hide must not take on their colour, since a glance would uncover it.
+    const auto freedom = [eye](const Vector2f& point) {
+      const float seen = ramp(eye.exposure(point), -1.5F * kPixel, 0);
+      return Freedom{0.3F * seen, 0.3F * seen};
+    };
     const float reach = eye.radius + kPixel;
     sheets.push_back(
-        {.part = Part::eye,
-         .columns = evenly(eye.centre.x() - reach, eye.centre.x() + reach, 2),
+        {.columns = evenly(eye.centre.x() - reach, eye.centre.x() + reach, 2),
          .rows = [=](float) { return evenly(eye.centre.y() + reach, eye.centre.y() - reach, 2); },
          .vertex = behind(iris_offsets(side)),
          .paint =
@@ -83,12 +90,12 @@ std::vector<Sheet> eye_sheets(const Portrait& portrait) {
                    ramp((point - eye.centre).norm() - eye.radius, 0.5F * kPixel, -1.2F * kPixel);
                return Vector4f(colour.x(), colour.y(), colour.z(), 0.7F * inside);
              },
-         .spacing = [](const Vector2f&) { return 0.8F; }});
+         .spacing = [](const Vector2f&) { return 0.8F; },
+         .freedom = freedom});
 
     const float half_width = eye.lids->half_width() + 0.02F;
     sheets.push_back(
-        {.part = Part::eye,
-         .columns = evenly(eye.lids->centre() - half_width, eye.lids->centre() + half_width, 8),
+        {.columns = evenly(eye.lids->centre() - half_width, eye.lids->centre() + half_width, 8),
          .rows =
              [=](float x) {
                return evenly(eye.lids->upper(x) + 0.05F, eye.lids->lower(x) - 0.035F, 2);
@@ -99,7 +106,8 @@ std::vector<Sheet> eye_sheets(const Portrait& portrait) {
                const Vector3f colour = white.colour_at(point);
                return Vector4f(colour.x(), colour.y(), colour.z(), 0.95F);
              },
-         .spacing = [](const Vector2f&) { return 1.1F; }});
+         .spacing = [](const Vector2f&) { return 1.1F; },
+         .freedom = freedom});
   }
   return sheets;
 }

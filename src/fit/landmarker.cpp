@@ -1,5 +1,6 @@
 #include "fit/landmarker.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <ranges>
 
@@ -37,21 +38,21 @@ Landmarks in_picture(const cv::Mat& output, const Crop& crop, int size) {
 
 }  // namespace
 
-Landmarker::Landmarker(bool irises)
+Landmarker::Landmarker(bool irises, bool search)
     : detector_("face_detection_short_range.tflite", 128, -1, {"classificators", "regressors"}),
       mesh_("face_landmark.tflite", 192, 0, {"conv2d_21", "conv2d_31"}),
       iris_("iris_landmark.tflite", 64, 0, {"output_eyes_contours_and_brows", "output_iris"}),
-      irises_(irises) {}
+      irises_(irises),
+      search_(search) {}
 
-std::optional<Crop> Landmarker::detect(const cv::Mat3b& rgb) {
-  const Crop whole = Crop::around(rgb);
-  const auto outputs = detector_.run(rgb, whole);
-  const float scale = whole.side / static_cast<float>(detector_.size());
+std::optional<Crop> Landmarker::detect(const cv::Mat3b& rgb, const Crop& within) {
+  const auto outputs = detector_.run(rgb, within);
+  const float scale = within.side / static_cast<float>(detector_.size());
   std::optional<Crop> largest;
   for (int i = 0; std::cmp_less(i, outputs[0].total()); ++i) {
     if (outputs[0].ptr<float>()[i] < 0) continue;
     const auto* box = outputs[1].ptr<float>(0, i);  // Centre, size, then the two eyes.
-    const Crop face{.centre = whole.centre + (anchor(i) - cv::Point2f(0.5, 0.5)) * whole.side +
+    const Crop face{.centre = within.centre + (anchor(i) - cv::Point2f(0.5, 0.5)) * within.side +
                               cv::Point2f(box[0], box[1]) * scale,
                     .side = box[2] * scale * kFaceMargin,
                     .angle = std::atan2(box[7] - box[5], box[6] - box[4])};
@@ -106,14 +107,32 @@ void Landmarker::refine_eye(const cv::Mat3b& rgb, int side, Landmarks& points) {
   points.block<2, 5>(0, eye.iris) = in_picture(outputs[1], crop, iris_.size()).topRows<2>();
 }
 
+std::optional<Landmarks> Landmarker::find(const cv::Mat3b& rgb) {
+  const Crop whole = Crop::around(rgb);
+  for (int parts = 1; parts <= (search_ ? 4 : 1); parts *= 2) {
+    // Squares that overlap by half, so that every face lies whole in one.
+    const int across = 2 * parts - 1;
+    const float side = whole.side / static_cast<float>(parts);
+    std::vector<Crop> faces;
+    for (int i = 0; i < across * across; ++i) {
+      const cv::Point2f step = cv::Point(i % across - parts + 1, i / across - parts + 1);
+      if (const auto face = detect(rgb, {whole.centre + step * side / 2, side}))
+        faces.push_back(*face);
+    }
+    std::ranges::sort(faces, std::greater(), &Crop::side);
+    for (const Crop& face : faces) {
+      // The detector's box is rough, so a first pass only finds the crop for the second.
+      follow(rgb, face);
+      if (auto points = face_ ? follow(rgb, *face_) : std::nullopt) return points;
+    }
+  }
+  return {};
+}
+
 std::optional<Landmarks> Landmarker::operator()(const cv::Mat3b& rgb) {
   std::optional<Landmarks> points;
   if (face_) points = follow(rgb, *face_);
-  if (!points) {
-    // The detector's box is rough, so a first pass only finds the crop for the second.
-    if (const auto found = detect(rgb)) follow(rgb, *found);
-    if (face_) points = follow(rgb, *face_);
-  }
+  if (!points) points = find(rgb);
   if (!points || !face_) return {};
   refine_lips(rgb, *face_, *points);
   points->conservativeResize(Eigen::NoChange, mark::kPoints);

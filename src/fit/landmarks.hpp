@@ -21,6 +21,7 @@ inline constexpr int kRightEyeCorner = 33;
 inline constexpr int kLeftEyeCorner = 263;
 inline constexpr int kForehead = 10;
 inline constexpr int kChin = 152;
+inline constexpr int kBridge = 168;
 inline constexpr int kUnderNose = 2;
 inline constexpr int kRightEar = 234;
 inline constexpr int kLeftEar = 454;

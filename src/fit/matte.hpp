@@ -2,17 +2,16 @@
 
 #include <opencv2/core.hpp>
 
+#include "fit/vision_net.hpp"
+
 namespace embodiedhead::fit {
 
-/// How much of each pixel of a square picture is the person, from 0 to 1.
-cv::Mat1f find_person(const cv::Mat3b& rgb);
+/// How much of each pixel is the person, from 0 to 1. `head` is a square about their head, whose
+/// middle is on the face, and `unit` the pixels between their outer eye corners.
+cv::Mat1f find_person(const cv::Mat3b& rgb, const Crop& head, float unit);
 
-/// Keeps the pixels that are `known`, and fills the others smoothly from them.
-cv::Mat3f spread(const cv::Mat3f& colour, const cv::Mat1b& known);
-
-/// `share` of `front` over `back`, pixel by pixel.
-cv::Mat3f mix(const cv::Mat3f& front, const cv::Mat3f& back, const cv::Mat1f& share);
-
-cv::Mat blurred(const cv::Mat& image, double sigma);
+/// The person's own colours: those of the setting are taken out of their outline, and theirs carry
+/// on beyond it. `setting` is what lies behind them.
+cv::Mat3f foreground(const cv::Mat3f& colour, const cv::Mat1f& matte, const cv::Mat3f& setting);
 
 }  // namespace embodiedhead::fit

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "base/curves.hpp"
 #include "fit/parts.hpp"
@@ -76,6 +77,48 @@ Vector4f paint_teeth(const Palette& palette, std::span<const Tooth> teeth, float
                       0.85F * ramp(root - edge, 0, 1.2F * kPixel));
 }
 
+/// The y of the upper teeth's biting edge in the middle of the mouth, if the photo shows enough of
+/// them.
+std::optional<float> biting_edge(const Portrait& portrait) {
+  const Opening& mouth = portrait.face.mouth;
+  const float x = mouth.centre();
+  const auto whiteness = [&](int step) {
+    float sum = 0;
+    for (const float beside : {-0.06F, -0.03F, 0.03F, 0.06F}) {
+      sum += portrait.colour_at({x + beside, mouth.upper(x) - kPixel * static_cast<float>(step)})
+                 .minCoeff() /
+             4;
+    }
+    return sum;
+  };
+  const auto steps = static_cast<int>(std::min(mouth.gap(x), 0.13F) / kPixel);
+  float brightest = 0;
+  int step = 1;
+  for (; step <= steps && whiteness(step) > 0.7F * brightest; ++step)
+    brightest = std::max(brightest, whiteness(step));
+  if (step < 5 || brightest < 0.3F) return {};
+  return mouth.upper(x) - kPixel * (static_cast<float>(step) - 0.5F);
+}
+
+/// The photo's own upper teeth, carried on up behind the lip, and fading into the corners.
+Sheet photographed_teeth(const Portrait& portrait, float middle_edge, Sheet teeth) {
+  const Opening* mouth = &portrait.face.mouth;
+  const auto edge = [=](float x) {
+    const float along_lip = middle_edge + 0.6F * (mouth->lower(x) - mouth->lower(mouth->centre()));
+    return std::max(along_lip, mouth->lower(x));
+  };
+  teeth.columns = evenly(mouth->upper.front().x(), mouth->upper.back().x(), 14);
+  teeth.rows = [=](float x) { return evenly(mouth->upper(x) + 0.06F, edge(x) - kPixel, 2); };
+  teeth.paint = [=, &portrait](const Vector2f& p) {
+    const float highest = std::max(edge(p.x()), mouth->upper(p.x()) - 1.5F * kPixel);
+    const Vector3f colour = portrait.colour_at({p.x(), std::min(p.y(), highest)});
+    return with_opacity(colour, 0.9F * ramp(p.y() - edge(p.x()), -kPixel, 0.5F * kPixel) *
+                                    ramp(std::abs(mouth->across(p.x())), 1, 0.85));
+  };
+  teeth.freedom = [](const Vector2f&) { return Freedom{0.3, 0.4, 0.3}; };
+  return teeth;
+}
+
 Vector4f paint_tongue(const Palette& palette, float x, float below_top) {
   const float inside = below_top - 1.3F * square(x);
   const float light = (0.25F + 0.5F * ramp(inside, 0, 0.11)) *
@@ -92,30 +135,42 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
   const float seam = (rest.mouth.upper(centre - 0.1F) + rest.mouth.upper(centre + 0.1F)) / 2;
   const float front = relief(rest, {centre, seam});
 
+  const Opening& mouth = portrait.face.mouth;
+  const float parted = mouth.gap(centre);
+  const float freedom = 0.3F * ramp(parted, 0.01, 0.04);
+
   // `paint` takes the distance from the middle of the mouth, and the height above its seam.
   const auto arch = [=](float depth, float half_width, float top, float bottom, float spacing,
                         const Offsets& offsets, auto paint) {
-    return Sheet{.columns = evenly(centre - half_width, centre + half_width, 10),
-                 .rows = [=](float) { return evenly(seam + top, seam + bottom, 2); },
-                 .vertex =
-                     [=](const Vector2f& p) {
-                       return Sheet::Vertex{.depth = front - depth - 2 * square(p.x() - centre),
-                                            .offsets = offsets};
-                     },
-                 .paint = [=](const Vector2f& p) { return paint(p.x() - centre, p.y() - seam); },
-                 .spacing = [=](const Vector2f&) { return spacing; }};
+    // In the photo, what follows the jaw is lower by its share of the lips' gap.
+    const float lift = 0.6F * parted * offsets(1, head::arkit::jawOpen) /
+                       lower_teeth_offsets()(1, head::arkit::jawOpen);
+    return Sheet{
+        .columns = evenly(centre - half_width, centre + half_width, 10),
+        .rows = [=](float) { return evenly(seam - lift + top, seam - lift + bottom, 2); },
+        .vertex =
+            [=](const Vector2f& p) {
+              return Sheet::Vertex{.depth = front - depth - 2 * square(p.x() - centre),
+                                   .lift = lift,
+                                   .offsets = offsets};
+            },
+        .paint = [=](const Vector2f& p) { return paint(p.x() - centre, p.y() - seam + lift); },
+        .spacing = [=](const Vector2f&) { return spacing; },
+        .freedom = [=](const Vector2f&) { return Freedom{freedom, freedom}; }};
   };
   constexpr float kUpperEdge = -0.03F;
   constexpr float kLowerEdge = 0.004F;
-  const Sheet upper_teeth = arch(
+  Sheet upper_teeth = arch(
       0.08, 0.31, 0.11, kUpperEdge, 0.8, Offsets::Zero(),
       [=](float x, float y) { return paint_teeth(palette, kUpperTeeth, x, y - kUpperEdge, 1); });
+  if (const auto edge = biting_edge(portrait))
+    upper_teeth = photographed_teeth(portrait, *edge, upper_teeth);
   const Sheet lower_teeth = arch(
       0.11, 0.3, kLowerEdge + 0.015F, -0.16, 0.9, lower_teeth_offsets(),
       [=](float x, float y) { return paint_teeth(palette, kLowerTeeth, x, kLowerEdge - y, 0.6); });
   const Sheet tongue = arch(0.2, 0.3, 0.08, -0.16, 2, tongue_offsets(),
                             [=](float x, float y) { return paint_tongue(palette, x, 0.08F - y); });
-  const Sheet throat = arch(0.22, 0.46, 0.16, -0.46, 3, Offsets::Zero(), [=](float, float) {
+  const Sheet throat = arch(0.22, 0.48, 0.2, -0.46, 3, Offsets::Zero(), [=](float, float) {
     return with_opacity(0.16F * palette.flesh, 0.99);
   });
 
@@ -123,24 +178,23 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
   const float half_width = rest.mouth.half_width();
   const Sheet shadow{
       .columns = evenly(centre - half_width, centre + half_width, 18),
-      .rows =
-          [&](float x) {
-            return evenly(rest.mouth.upper(x) + 0.01F, rest.mouth.upper(x) - 0.045F, 1);
-          },
+      .rows = [&](float x) { return evenly(mouth.upper(x) + 0.01F, mouth.upper(x) - 0.045F, 1); },
       .vertex =
           [&](const Vector2f& p) {
             const Vector2f lip(p.x(), rest.mouth.upper(p.x()));
             return Sheet::Vertex{.depth = relief(rest, lip) - 0.01F,
+                                 .lift = lip.y() - mouth.upper(p.x()),
                                  .offsets = skin_offsets(rest, lip, Band::cheek)};
           },
       .paint =
           [&, palette](const Vector2f& p) {
             const float corner = ramp(std::abs(rest.mouth.across(p.x())), 0.45, 1);
-            const float below = rest.mouth.upper(p.x()) - p.y();
+            const float below = mouth.upper(p.x()) - p.y();
             return with_opacity(0.2F * palette.flesh,
                                 (0.2F + 0.4F * corner) * ramp(below, 0.03F + 0.02F * corner, 0));
           },
-      .spacing = [](const Vector2f&) { return 1.3F; }};
+      .spacing = [](const Vector2f&) { return 1.3F; },
+      .freedom = [=](const Vector2f&) { return Freedom{.opacity = 2 * freedom}; }};
   return {shadow, upper_teeth, lower_teeth, tongue, throat};
 }
 

@@ -1,5 +1,6 @@
 #include "fit/portrait.hpp"
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include <Eigen/Geometry>
@@ -8,15 +9,16 @@
 #include <numbers>
 
 #include "base/fail.hpp"
+#include "fit/beyond_photo.hpp"
+#include "fit/filters.hpp"
 #include "fit/landmarker.hpp"
 #include "fit/matte.hpp"
-#include "media/image.hpp"
 
 namespace embodiedhead::fit {
 namespace {
 
 constexpr float kFewestPixels = 40;  // Between the outer eye corners.
-constexpr float kFarthestTurn = 30;  // Degrees.
+constexpr float kFarthestTurn = 55;  // Degrees.
 
 template <typename Pixel>
 Pixel sample(const cv::Mat_<Pixel>& image, cv::Point2f at) {
@@ -57,63 +59,127 @@ void snap_shut_lips(Portrait& portrait) {
   portrait.face = Face(points);
 }
 
+cv::Mat as_floats(const cv::Mat& bytes) {
+  cv::Mat floats;
+  bytes.convertTo(floats, CV_32F, 1.0 / 255);
+  return floats;
+}
+
+/// The part of an upright crop's pixels that the picture fills.
+cv::Rect filled_part(const Crop& crop, int pixels, cv::Size picture) {
+  const cv::Matx23f map = crop.to_picture(pixels);
+  const auto in_crop = [&](cv::Point2f point) {
+    return (point - cv::Point2f(map(0, 2), map(1, 2))) / map(0, 0);
+  };
+  const cv::Point margin(2, 2);
+  return cv::Rect(cv::Point(in_crop({})) + margin,
+                  cv::Point(in_crop(cv::Point(picture))) - margin) &
+         cv::Rect(0, 0, pixels, pixels);
+}
+
+/// Fills in the portrait's pictures with the body upright, as `upright` crops it.
+void cut_out(const media::Image& image, const Crop& upright, Portrait& portrait) {
+  const Canvas& canvas = portrait.canvas;
+  const float unit = canvas.pixels_per_unit;
+  const cv::Mat3b rgb = upright.cut(image.rgb, canvas.pixels(), cv::INTER_CUBIC);
+  const cv::Rect seen = filled_part(upright, canvas.pixels(), image.rgb.size());
+  const cv::Point2f pivot = canvas.to_pixels(portrait.face.pivot().head<2>());
+  const cv::Mat3f colour = as_floats(rgb);
+  if (image.alpha.empty()) {
+    const Crop head{pivot - cv::Point2f(seen.tl()) - cv::Point2f(0, 0.3F * unit), 4.2F * unit};
+    cv::copyMakeBorder(find_person(rgb(seen), head, unit), portrait.matte, seen.y,
+                       rgb.rows - seen.br().y, seen.x, rgb.cols - seen.br().x, cv::BORDER_CONSTANT,
+                       0);
+    cv::Mat1b clear = cv::Mat1b::zeros(rgb.size());
+    shrunk(portrait.matte < 0.02, 0.03F * unit)(seen).copyTo(clear(seen));
+    const cv::Mat3f setting = spread(colour, clear);
+    portrait.colour = foreground(colour, portrait.matte, setting);
+    // Out of focus, as behind a portrait, which also hides where it was filled in.
+    blurred(setting, 0.015 * unit).convertTo(portrait.setting, CV_8U, 255);
+  } else {
+    portrait.matte = as_floats(upright.cut(image.alpha, canvas.pixels(), cv::INTER_LINEAR));
+    portrait.colour = spread(colour, portrait.matte > 0.5);
+  }
+  complete_person(portrait.colour, portrait.matte, seen, pivot + cv::Point2f(0, 0.5F * unit), unit);
+  portrait.lowest = canvas.to_face(seen.br()).y();
+}
+
 }  // namespace
 
-cv::Point2f Portrait::to_pixels(const Vector2f& point) const {
-  return cv::Point2f(kCanvasSide / 2 + point.x(), kCanvasSide / 2 + kCanvasCentreY - point.y()) *
-             pixels_per_unit() -
+cv::Point2f Canvas::to_pixels(const Vector2f& point) const {
+  return cv::Point2f(side / 2 + point.x(), side / 2 + centre_y - point.y()) * pixels_per_unit -
          cv::Point2f(0.5, 0.5);
 }
 
-Vector2f Portrait::to_face(cv::Point2f pixel) const {
-  pixel = (pixel + cv::Point2f(0.5, 0.5)) / pixels_per_unit();
-  return {pixel.x - kCanvasSide / 2, kCanvasSide / 2 + kCanvasCentreY - pixel.y};
+Vector2f Canvas::to_face(cv::Point2f pixel) const {
+  pixel = (pixel + cv::Point2f(0.5, 0.5)) / pixels_per_unit;
+  return {pixel.x - side / 2, side / 2 + centre_y - pixel.y};
 }
 
 Vector3f Portrait::colour_at(const Vector2f& point) const {
-  const cv::Vec3f value = sample(colour, to_pixels(point));
+  const cv::Vec3f value = sample(colour, canvas.to_pixels(point));
   return {value[0], value[1], value[2]};
 }
 
-float Portrait::matte_at(const Vector2f& point) const { return sample(matte, to_pixels(point)); }
+float Portrait::matte_at(const Vector2f& point) const {
+  return sample(matte, canvas.to_pixels(point));
+}
 
-Portrait read_portrait(const std::filesystem::path& photo, int pixels_per_unit) {
-  const media::Image image = media::read_image(photo);
-  const auto found = Landmarker()(image.rgb);
-  if (!found) bad_file(photo, "no face found");
-  const Vector3f across = found->col(mark::kLeftEyeCorner) - found->col(mark::kRightEyeCorner);
-  const float unit = across.head<2>().norm();
-  const float turn = std::atan2(std::abs(across.z()), unit) * 180 / std::numbers::pi_v<float>;
+Portrait make_portrait(const media::Image& image, const Landmarks& found, const Canvas& canvas,
+                       const std::filesystem::path& origin) {
+  const Vector3f across = found.col(mark::kLeftEyeCorner) - found.col(mark::kRightEyeCorner);
+  const float unit = across.norm();
+  const float turn = std::asin(std::abs(across.z()) / unit) * 180 / std::numbers::pi_v<float>;
   if (turn > kFarthestTurn) {
-    bad_file(photo, "the head is turned {:.0f} degrees; use a photo within {}", turn,
+    bad_file(origin, "the head is turned {:.0f} degrees; use a photo within {}", turn,
              kFarthestTurn);
   }
   if (unit < kFewestPixels) {
-    bad_file(photo, "the face is too small: its eyes span {:.0f} pixels, and {} are needed", unit,
+    bad_file(origin, "the face is too small: its eyes span {:.0f} pixels, and {} are needed", unit,
              kFewestPixels);
   }
 
-  Vector3f origin = found->col(mark::kRightEyeCorner) + across / 2;
-  origin.z() = ((*found)(2, mark::kRightEar) + (*found)(2, mark::kLeftEar)) / 2;
+  Vector3f zero = found.col(mark::kRightEyeCorner) + across / 2;
+  zero.z() = (found(2, mark::kRightEar) + found(2, mark::kLeftEar)) / 2;
   const float roll = std::atan2(across.y(), across.x());
-  const Eigen::Matrix3f levelling = Eigen::AngleAxisf(-roll, Vector3f::UnitZ()).matrix();
-  const Landmarks points =
-      Vector3f(1, -1, -1).asDiagonal() * levelling * (found->colwise() - origin) / unit;
-  const Vector3f centre = origin + levelling.transpose() * Vector3f(0, -kCanvasCentreY * unit, 0);
-  const Crop canvas{.centre = {centre.x(), centre.y()}, .side = kCanvasSide * unit, .angle = roll};
+  const Eigen::Matrix3f to_face = Vector3f(1, -1, -1).asDiagonal() *
+                                  Eigen::AngleAxisf(-roll, Vector3f::UnitZ()).matrix() / unit;
+  Portrait portrait{
+      .canvas = canvas, .face = Face(to_face * (found.colwise() - zero)), .body_roll = -roll};
+  const auto in_photo = [&](const Vector3f& point) {
+    const Vector3f pixel = zero + to_face.inverse() * point;
+    return cv::Point2f(pixel.x(), pixel.y());
+  };
+  const Vector3f pivot = portrait.face.pivot();
+  cut_out(image,
+          {in_photo(pivot) + unit * cv::Point2f(-pivot.x(), pivot.y() - canvas.centre_y),
+           canvas.side * unit},
+          portrait);
 
-  const auto side = static_cast<int>(kCanvasSide * static_cast<float>(pixels_per_unit));
-  const cv::Mat3b rgb = canvas.cut(image.rgb, side, cv::INTER_CUBIC);
-  Portrait portrait{.face = Face(points)};
-  rgb.convertTo(portrait.colour, CV_32F, 1.0 / 255);
-  if (image.alpha.empty()) {
-    portrait.matte = find_person(rgb);
-  } else {
-    canvas.cut(image.alpha, side, cv::INTER_LINEAR).convertTo(portrait.matte, CV_32F, 1.0 / 255);
+  const cv::Mat levelling =
+      cv::getRotationMatrix2D(canvas.to_pixels(pivot.head<2>()), roll * 180 / CV_PI, 1);
+  for (cv::Mat* picture : std::array<cv::Mat*, 2>{&portrait.colour, &portrait.matte}) {
+    cv::warpAffine(picture->clone(), *picture, levelling, picture->size(), cv::INTER_LINEAR,
+                   cv::BORDER_REPLICATE);
   }
-  portrait.colour = spread(portrait.colour, portrait.matte > (image.alpha.empty() ? 0.97 : 0.5));
+  // That blurs a little, so all but the outline comes straight from the photo.
+  const Crop level{in_photo({0, canvas.centre_y, 0}), canvas.side * unit, roll};
+  const cv::Mat3f sharp = as_floats(level.cut(image.rgb, canvas.pixels(), cv::INTER_CUBIC));
+  cv::Mat1b in_frame = cv::Mat1b::zeros(sharp.size());
+  cv::Matx23f to_canvas;
+  cv::invertAffineTransform(level.to_picture(canvas.pixels()), to_canvas);
+  cv::warpAffine(cv::Mat1b(image.rgb.size(), 255), in_frame, to_canvas, sharp.size(),
+                 cv::INTER_NEAREST);
+  sharp.copyTo(portrait.colour, shrunk((portrait.matte > 0.97) & in_frame, 4));
   snap_shut_lips(portrait);
   return portrait;
+}
+
+Portrait read_portrait(const std::filesystem::path& photo, const Canvas& canvas) {
+  const media::Image image = media::read_image(photo);
+  const auto found = Landmarker(/*irises=*/true, /*search=*/true)(image.rgb);
+  if (!found) bad_file(photo, "no face found");
+  return make_portrait(image, *found, canvas, photo);
 }
 
 }  // namespace embodiedhead::fit

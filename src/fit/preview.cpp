@@ -24,10 +24,10 @@ cv::Mat3b preview(const std::shared_ptr<const head::Avatar>& avatar, int size) {
        {browInnerUp, 0.5},
        {browOuterUpLeft, 0.5},
        {browOuterUpRight, 0.5}},
-      {{headYaw, -0.2}, {headPitch, -0.06}, {jawOpen, 0.25}},
-      {{headYaw, 0.2}, {headPitch, 0.1}, {headRoll, 0.06}}};
+      {{headYaw, -0.35}},
+      {{headYaw, 0.35}}};
   constexpr int kAcross = 4;
-  head::AvatarRenderer renderer(avatar, size);
+  head::AvatarRenderer renderer(avatar, size, size);
   Workers no_workers(0);
   cv::Mat3b sheet(2 * size, kAcross * size);
   cv::Mat3b picture(size, size);

@@ -1,24 +1,20 @@
 #include "fit/sheet.hpp"
 
+#include <Eigen/Geometry>
+
 #include <algorithm>
 #include <map>
-
-#include "fit/portrait.hpp"
 
 namespace embodiedhead::fit {
 namespace {
 
 namespace arkit = head::arkit;
 
-constexpr float kViewSide = 4;
-constexpr float kCameraDistance = 16;  // A portrait lens.
-constexpr float kOverlap = 0.68F;      // Sigma over spacing. Much less shows the background.
-constexpr float kBodyTurn = 0.12F;     // The shoulders' share of the head's yaw and roll.
-constexpr float kBodyShift = 0.6F;
+constexpr float kOverlap = 0.68F;  // Sigma over spacing. Much less shows the background.
 
 /// The point at `depth` that the camera sees at `point`, in metres.
 Vector3f unproject(const Vector2f& point, float depth) {
-  const Vector2f axis(0, kCanvasCentreY);
+  const Vector2f axis(0, kCameraY);
   const Vector2f nearer = axis + (point - axis) * (1 - depth / kCameraDistance);
   return kMetresPerUnit * Vector3f(nearer.x(), nearer.y(), depth);
 }
@@ -29,6 +25,7 @@ struct Dab {
   Vector2f centre;
   Vector2f sigma;
   Vector4f paint;
+  Freedom freedom;
 };
 
 class Mesher {
@@ -44,14 +41,12 @@ class Mesher {
     // Each Gaussian hides a little of the next. Row by row, that is the same everywhere.
     std::stable_sort(dabs.begin() + first, dabs.end(),
                      [](auto& a, auto& b) { return a.row < b.row; });
-    parts.resize(dabs.size(), sheet.part);
   }
 
   std::vector<Vector2f> points;
   std::vector<Sheet::Vertex> vertices;
   std::vector<std::array<std::int32_t, 3>> triangles;
   std::vector<Dab> dabs;
-  std::vector<Part> parts;
 
  private:
   void tile(const Sheet& sheet, std::size_t column, std::size_t row) {
@@ -80,15 +75,16 @@ class Mesher {
       const int far = 1 - near;
       const Vector2f local = near == 0 ? at : Vector2f(Vector2f::Ones() - at);
       const Vector2f origin = corner(near, near);
-      const Vector4f paint = sheet.paint(origin + local.x() * (corner(far, near) - origin) +
-                                         local.y() * (corner(near, far) - origin));
+      const Vector2f point = origin + local.x() * (corner(far, near) - origin) +
+                             local.y() * (corner(near, far) - origin);
+      const Vector4f paint = sheet.paint(point);
       if (paint.w() < 0.02F) continue;
       if (halves.at(near) < 0) {
         halves.at(near) = static_cast<std::int32_t>(triangles.size());
         triangles.push_back({vertex(near, near), vertex(far, near), vertex(near, far)});
       }
-      dabs.push_back(
-          {static_cast<float>(row) + at.y(), halves.at(near), local, kOverlap * step, paint});
+      dabs.push_back({static_cast<float>(row) + at.y(), halves.at(near), local, kOverlap * step,
+                      paint, sheet.freedom(point)});
     }
   }
 
@@ -110,22 +106,6 @@ splat::Gaussians gaussians_of(const Mesher& mesh) {
   return g;
 }
 
-/// Two joints: the body, which sways a little from the chest, and the head.
-void add_joints(head::Rig& rig, const Vector3f& pivot) {
-  rig.parents = {-1, 0};
-  rig.joints =
-      kMetresPerUnit *
-      at::tensor({pivot.x(), -3.5F, pivot.z(), pivot.x(), pivot.y(), pivot.z()}).view({2, 3});
-  rig.rotations = at::zeros({arkit::kValues, 2, 3});
-  rig.translations = at::zeros({arkit::kValues, 2, 3});
-  for (int axis = 0; axis < 3; ++axis) {
-    const float body_turn = axis == 0 ? 0 : kBodyTurn;
-    rig.rotations[arkit::headPitch + axis].select(1, axis) = at::tensor({body_turn, 1 - body_turn});
-    rig.translations[arkit::headX + axis].select(1, axis) =
-        at::tensor({kBodyShift, 1 - kBodyShift});
-  }
-}
-
 }  // namespace
 
 std::vector<float> evenly(float first, float last, int steps) {
@@ -133,9 +113,17 @@ std::vector<float> evenly(float first, float last, int steps) {
   return {values.begin(), values.end()};
 }
 
-Assembly assemble(const std::vector<Sheet>& sheets, const Vector3f& pivot) {
+Assembly assemble(const std::vector<Sheet>& sheets, const Vector3f& pivot, const arkit::Pose& shown,
+                  float body_roll) {
   Mesher mesh;
   for (const Sheet& sheet : sheets) mesh.add(sheet);
+
+  const Vector3f centre = kMetresPerUnit * pivot;
+  const Vector3f turn = Vector3f::Map(&shown[arkit::headPitch]);
+  const Eigen::AngleAxisf head_back(-turn.norm(),
+                                    turn.norm() > 0 ? turn.normalized() : Vector3f::UnitY());
+  const Eigen::AngleAxisf body_back(body_roll, Vector3f::UnitZ());
+  const auto expression = Eigen::Vector<float, arkit::kWeights>::Map(shown.data());
 
   const auto count = std::ssize(mesh.vertices);
   const Tensor photo = at::empty({count, 3});
@@ -144,22 +132,23 @@ Assembly assemble(const std::vector<Sheet>& sheets, const Vector3f& pivot) {
   const Tensor head = at::empty({count});
   for (int64_t i = 0; i < count; ++i) {
     const Sheet::Vertex& vertex = mesh.vertices[i];
+    const Offsets offsets = kMetresPerUnit * vertex.offsets;
+    const Vector3f calm = unproject(mesh.points[i] + Vector2f(0, vertex.lift), vertex.depth) -
+                          offsets * expression - centre;
     Vector3f::Map(&elements(photo)[3 * i]) = unproject(mesh.points[i], vertex.depth);
     Vector3f::Map(&elements(rest)[3 * i]) =
-        unproject(mesh.points[i] + Vector2f(0, vertex.lift), vertex.depth);
-    Offsets::Map(&elements(shapes)[Offsets::SizeAtCompileTime * i]) =
-        kMetresPerUnit * vertex.offsets;
+        centre + vertex.head * (head_back * calm) + (1 - vertex.head) * (body_back * calm);
+    Offsets::Map(&elements(shapes)[Offsets::SizeAtCompileTime * i]) = offsets;
     elements(head)[i] = vertex.head;
   }
-  head::Rig rig{.rest = rest.t().contiguous(),
-                .shapes = shapes.permute({1, 2, 0}).contiguous(),
-                .skin = at::stack({1 - head, head})};
-  add_joints(rig, pivot);
-  const head::View view{0, kMetresPerUnit * kCanvasCentreY, kMetresPerUnit * kViewSide,
-                        kMetresPerUnit * kCameraDistance};
-  return {{&head::find_layout("arkit"), rig, gaussians_of(mesh), view},
+  head::Rig rig{.rest = rest.t().contiguous(), .shapes = shapes.permute({1, 2, 0}).contiguous()};
+  head::attach_head(rig, to_tensor({centre.data(), 3}), head);
+  std::vector<float> freedom;
+  for (const Dab& dab : mesh.dabs)
+    freedom.insert(freedom.end(), {dab.freedom.darker, dab.freedom.lighter, dab.freedom.opacity});
+  return {{&head::find_layout("arkit"), rig, gaussians_of(mesh)},
           photo.t().contiguous(),
-          mesh.parts};
+          to_tensor(freedom).view({-1, 3}).t()};
 }
 
 }  // namespace embodiedhead::fit

@@ -13,8 +13,16 @@ using Eigen::Vector4f;
 /// The side of one pixel of a 512-pixel picture, in face space.
 inline constexpr float kPixel = 1 / 128.0F;
 
-/// Which of the photo's pixels may correct a sheet's colours.
-enum class Part : std::uint8_t { skin, eye, painted };
+// The camera that is taken to have made the photo: a portrait lens, aimed just under the eyes.
+inline constexpr float kCameraY = -0.25F;
+inline constexpr float kCameraDistance = 16;
+
+/// How far refinement may change a Gaussian. More would show once the face moves.
+struct Freedom {
+  float darker = 0;
+  float lighter = 0;
+  float opacity = 0;
+};
 
 /// A grid of quads, tiled with flat Gaussians. Points are as seen in the photo, in face space.
 struct Sheet {
@@ -25,12 +33,12 @@ struct Sheet {
     Offsets offsets = Offsets::Zero();
   };
 
-  Part part = Part::painted;
   std::vector<float> columns;                       ///< The x of each.
   std::function<std::vector<float>(float x)> rows;  ///< The y of each, as many in every column.
   std::function<Vertex(const Vector2f&)> vertex;
   std::function<Vector4f(const Vector2f&)> paint;  ///< RGB and opacity.
   std::function<float(const Vector2f&)> spacing;   ///< Between Gaussians, in pixels.
+  std::function<Freedom(const Vector2f&)> freedom = [](const Vector2f&) { return Freedom(); };
 };
 
 /// `steps + 1` even values from `first` to `last`.
@@ -38,11 +46,13 @@ std::vector<float> evenly(float first, float last, int steps);
 
 struct Assembly {
   head::Avatar avatar;
-  Tensor photo_pose;        ///< [3, vertices]
-  std::vector<Part> parts;  ///< Of each Gaussian.
+  Tensor photo_pose;  ///< [3, vertices]
+  Tensor freedom;     ///< [3, gaussians]
 };
 
-/// Joins sheets, given front to back, into an avatar whose head turns about `pivot`.
-Assembly assemble(const std::vector<Sheet>& sheets, const Vector3f& pivot);
+/// Joins sheets, given front to back, into an avatar. To find its rest, it takes out the `shown`
+/// expression and turn of the head, and turns the body by `body_roll`, both about `pivot`.
+Assembly assemble(const std::vector<Sheet>& sheets, const Vector3f& pivot,
+                  const head::arkit::Pose& shown, float body_roll);
 
 }  // namespace embodiedhead::fit

@@ -2,13 +2,14 @@
 #include <cmath>
 
 #include "base/curves.hpp"
+#include "fit/glasses.hpp"
 #include "fit/parts.hpp"
 
 namespace embodiedhead::fit {
 namespace {
 
-constexpr float kTop = kCanvasCentreY + kCanvasSide / 2;
-constexpr float kBottom = kCanvasCentreY - kCanvasSide / 2;
+constexpr float kTop = kBustCanvas.centre_y + kBustCanvas.side / 2;
+constexpr float kBottom = kBustCanvas.centre_y - kBustCanvas.side / 2;
 
 /// Distances from 0 to `length` whose steps, in pixels, start at `first` and grow to `largest`.
 std::vector<float> widening(float length, float first, float largest) {
@@ -25,7 +26,7 @@ std::vector<float> widening(float length, float first, float largest) {
 std::vector<float> columns() {
   constexpr float kFeatures = 18 * 4 * kPixel;  // Just beyond the eyes' outer corners.
   std::vector<float> xs = evenly(-kFeatures, kFeatures, 36);
-  for (const float beyond : widening(kCanvasSide / 2 - kFeatures, 5, 18)) {
+  for (const float beyond : widening(kBustCanvas.side / 2 - kFeatures, 5, 24)) {
     if (beyond > 0) xs.insert(xs.end(), {-kFeatures - beyond, kFeatures + beyond});
   }
   std::ranges::sort(xs);
@@ -44,10 +45,10 @@ std::vector<float> rows(const Face& face, Band band, float x) {
       ys.push_back(std::lerp(from, to, distance / distances.back()));
   };
   if (band == Band::brow) {
-    run(face.upper_eye_line(x) + lid_margin(face, x), kTop, widening(kTop, 1, 16));
+    run(face.upper_eye_line(x) + lid_margin(face, x), kTop, widening(kTop, 1, 20));
   } else if (band == Band::jaw) {
     run(std::min(face.mouth.lower(x), face.mouth.upper(x)), kBottom,
-        widening(-0.8F - kBottom, 1, 16));
+        widening(-0.8F - kBottom, 1, 24));
   } else {
     const float eye = face.lower_eye_line(x) - lid_margin(face, x);
     const float middle = (eye + face.mouth.upper(x)) / 2;
@@ -76,17 +77,33 @@ float spacing(const Portrait& portrait, const Vector2f& point) {
     return std::abs(portrait.matte_at(point + step) - portrait.matte_at(point - step)) > 0.5F;
   };
   const bool on_silhouette = changes({0.07, 0.07}) || changes({0.07, -0.07});
+  const bool seldom_shown = std::abs(point.x()) > 2.2F || point.y() < -2.5F;
+  if (seldom_shown) return on_silhouette ? 2.5 : 4;
   if (beyond < -0.05F || on_silhouette) return 1.5;
   return point.y() > -0.6F || beyond < 0.25F ? 2 : 3;
 }
 
-Sheet::Vertex vertex(const Face& face, const Face& rest, Band band, const Vector2f& point) {
+Sheet::Vertex vertex(const Face& face, const Face& rest, bool glasses, Band band,
+                     const Vector2f& point) {
   const float lift = lip_closing(face, point, band);
+  Offsets offsets = skin_offsets(rest, point + Vector2f(0, lift), band);
+  if (glasses) hold_glasses(face, point, offsets);
   return {
       .depth = relief(face, point),
       .lift = lift,
       .head = std::max(ramp(face.beyond_outline(point), 0.7, 0.02), ramp(point.y(), -1.1, -0.4)),
-      .offsets = skin_offsets(rest, point + Vector2f(0, lift), band)};
+      .offsets = offsets};
+}
+
+/// A lid or a lip that took on the white beside it would show that white whenever it shut.
+Freedom freedom(const Portrait& portrait, const Vector2f& point) {
+  const Face& face = portrait.face;
+  const auto borders = [&](const Opening& opening) {
+    return opening.gap(point.x()) > 0.01F && point.y() < opening.upper(point.x()) + 2.5F * kPixel &&
+           point.y() > opening.lower(point.x()) - 2.5F * kPixel;
+  };
+  if (borders(face.mouth) || borders(face.eyes[0]) || borders(face.eyes[1])) return {0.3, 0.06};
+  return {0.25, 0.25, portrait.matte_at(point) < 0.99F ? 0.4F : 0};
 }
 
 Vector4f paint(const Portrait& portrait, Band band, Vector2f point) {
@@ -125,15 +142,17 @@ float relief(const Face& face, const Vector2f& point) {
 
 std::vector<Sheet> skin_sheets(const Portrait& portrait, const Face& rest) {
   const Face& face = portrait.face;
+  const bool glasses = wears_glasses(portrait);
   std::vector<Sheet> sheets;
   for (const Band band : {Band::brow, Band::cheek, Band::jaw}) {
     sheets.push_back(
-        {.part = Part::skin,
-         .columns = columns(),
+        {.columns = columns(),
          .rows = [&, band](float x) { return rows(face, band, x); },
-         .vertex = [&, band](const Vector2f& p) { return vertex(face, rest, band, p); },
+         .vertex = [&, band,
+                    glasses](const Vector2f& p) { return vertex(face, rest, glasses, band, p); },
          .paint = [&, band](const Vector2f& p) { return paint(portrait, band, p); },
-         .spacing = [&](const Vector2f& p) { return spacing(portrait, p); }});
+         .spacing = [&](const Vector2f& p) { return spacing(portrait, p); },
+         .freedom = [&](const Vector2f& p) { return freedom(portrait, p); }});
   }
   return sheets;
 }

@@ -5,12 +5,12 @@
 #include <cmath>
 
 #include "base/curves.hpp"
-#include "fit/matte.hpp"
+#include "fit/filters.hpp"
 
 namespace embodiedhead::fit {
 
 void paint_sweater(Portrait& portrait) {
-  const float unit = portrait.pixels_per_unit();
+  const float unit = portrait.canvas.pixels_per_unit;
   const cv::Mat3f smooth = blurred(portrait.colour, 0.035 * unit);
   cv::Mat1f grey;
   cv::cvtColor(portrait.colour, grey, cv::COLOR_RGB2GRAY);
@@ -25,7 +25,7 @@ void paint_sweater(Portrait& portrait) {
   constexpr float kCollar = 0.13F;
   const cv::Vec3f navy(0.15, 0.19, 0.28);
   portrait.colour.forEach([&](cv::Vec3f& colour, const int* at) {
-    const Vector2f point = portrait.to_face(cv::Point(at[1], at[0]));
+    const Vector2f point = portrait.canvas.to_face(cv::Point(at[1], at[0]));
     const Vector2f around = (point - centre).cwiseQuotient(neckline);
     if (around.y() > 0) return;
     const float outside = (around.norm() - 1) * neckline.mean();

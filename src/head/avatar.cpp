@@ -36,24 +36,60 @@ splat::Gaussians read_gaussians(const CheckedFile& reader, int64_t vertices) {
   const Tensor triangles = reader.indices("triangles", {-1, 3}, vertices);
   const Tensor triangle = reader.indices("triangle", {-1}, triangles.size(0));
   const int64_t count = triangle.size(0);
-  if (count > kMostGaussians) {
-    fail(ErrorKind::limit, "{}: has more than {} Gaussians", reader.file.path().string(),
-         kMostGaussians);
-  }
+  check_gaussian_count(count, reader.file.path());
   return unpack({triangles, triangle, reader.floats("centre", {3, count}),
                  reader.floats("axes", {9, count}), reader.floats("colour", {3, count}),
                  reader.floats("opacity", {count}), reader.file.metadata("order") == "layered"});
 }
 
+View read_view(const CheckedFile& reader, const std::string& name) {
+  const Tensor stored = reader.floats(name, {4});
+  const auto view = elements(stored);
+  if (view[2] <= 0 || view[3] <= 0) {
+    bad_file(reader.file.path(), "the {}'s side and distance must be positive", name);
+  }
+  return {view[0], view[1], view[2], view[3]};
+}
+
+Tensor tensor_of(const View& view) {
+  return at::tensor({view.centre_x, view.centre_y, view.side, view.distance});
+}
+
 }  // namespace
 
-splat::Camera View::camera(int size) const {
-  return {size, size, static_cast<float>(size) * distance / side};
+View View::around(const Tensor& vertices) {
+  const auto [low, high] = vertices.aminmax(1);
+  const Tensor middle = (low + high) / 2;
+  return {middle[0].item<float>(), middle[1].item<float>(),
+          1.25F * (high - low).max().item<float>(), 1};
+}
+
+splat::Camera View::camera(int width, int height) const {
+  return {width, height, static_cast<float>(height) * distance / side};
+}
+
+View Avatar::framed(int width, int height) const {
+  if (width >= height) return view;
+  constexpr float kNarrowest = 0.8F;
+  constexpr float kSway =
+      0.06F;  // Of the side: how far the body's lower edge is kept out of sight.
+  const float shape = static_cast<float>(width) / static_cast<float>(height);
+  const float tall = view.side * std::max(1.0F, kNarrowest / shape);
+  const float bottom = view.centre_y - view.side / 2;
+  const float body_below = bottom - rig.rest[1].min().item<float>() - kSway * view.side;
+  const float lower = std::clamp(body_below, 0.0F, 0.75F * (tall - view.side));
+  return {view.centre_x, bottom - lower + tall / 2, tall, view.distance};
 }
 
 Tensor View::to_camera(const Tensor& vertices) const {
   const auto rows = vertices.unbind(-2);
   return at::stack({rows[0] - centre_x, centre_y - rows[1], distance - rows[2]}, -2);
+}
+
+void check_gaussian_count(int64_t count, const std::filesystem::path& origin) {
+  if (count > kMostGaussians) {
+    fail(ErrorKind::limit, "{}: has more than {} Gaussians", origin.string(), kMostGaussians);
+  }
 }
 
 Avatar read_avatar(const std::filesystem::path& path) {
@@ -68,31 +104,33 @@ Avatar read_avatar(const std::filesystem::path& path) {
   avatar.layout = &find_layout(reader.file.metadata("layout"));
   avatar.rig = read_rig(reader, avatar.layout->size());
   avatar.gaussians = read_gaussians(reader, avatar.rig.rest.size(1));
-  const Tensor stored = reader.floats("view", {4});
-  const auto view = elements(stored);
-  if (view[2] <= 0 || view[3] <= 0) bad_file(path, "the view's side and distance must be positive");
-  avatar.view = {view[0], view[1], view[2], view[3]};
+  avatar.view = read_view(reader, "view");
+  if (reader.file.contains("setting")) {
+    avatar.setting = reader.file.read("setting", {-1}).to(at::kByte);
+    avatar.setting_view = read_view(reader, "setting_view");
+  }
   return avatar;
 }
 
 void write_avatar(const std::filesystem::path& path, const Avatar& avatar) {
-  const auto& [layout, rig, gaussians, view] = avatar;
+  const auto& [layout, rig, gaussians, view, setting, setting_view] = avatar;
   const GaussianTensors g = pack(gaussians);
-  nn::Tensors tensors{
-      {"rest", rig.rest},
-      {"shapes", rig.shapes.to(at::kHalf)},
-      {"joints", rig.joints},
-      {"parents", at::tensor(rig.parents)},
-      {"skin", rig.skin},
-      {"rotations", rig.rotations},
-      {"translations", rig.translations},
-      {"triangles", g.triangles},
-      {"triangle", g.triangle},
-      {"centre", g.centre.to(at::kHalf)},
-      {"axes", g.axes.to(at::kHalf)},
-      {"colour", g.colour.to(at::kHalf)},
-      {"opacity", g.opacity.to(at::kHalf)},
-      {"view", at::tensor({view.centre_x, view.centre_y, view.side, view.distance})}};
+  nn::Tensors tensors{{"rest", rig.rest},
+                      {"shapes", rig.shapes.to(at::kHalf)},
+                      {"joints", rig.joints},
+                      {"parents", at::tensor(rig.parents)},
+                      {"skin", rig.skin},
+                      {"rotations", rig.rotations},
+                      {"translations", rig.translations},
+                      {"triangles", g.triangles},
+                      {"triangle", g.triangle},
+                      {"centre", g.centre.to(at::kHalf)},
+                      {"axes", g.axes.to(at::kHalf)},
+                      {"colour", g.colour.to(at::kHalf)},
+                      {"opacity", g.opacity.to(at::kHalf)},
+                      {"view", tensor_of(view)}};
+  if (setting.defined())
+    tensors.insert({{"setting", setting}, {"setting_view", tensor_of(setting_view)}});
   if (rig.joint_shapes.defined()) tensors["joint_shapes"] = rig.joint_shapes;
   if (rig.correctives.defined()) tensors["correctives"] = rig.correctives.to(at::kHalf);
   nn::write_safetensors(path, tensors,

@@ -15,7 +15,11 @@ struct View {
   float side;
   float distance;
 
-  [[nodiscard]] splat::Camera camera(int size) const;
+  /// One that holds `vertices` [3, n], with a margin.
+  static View around(const Tensor& vertices);
+
+  [[nodiscard]] splat::Camera camera(int width, int height) const;
+  [[nodiscard]] splat::Camera camera(int size) const { return camera(size, size); }
   /// Vertices [..., 3, n] from the rig's space to the camera's.
   [[nodiscard]] Tensor to_camera(const Tensor& vertices) const;
 };
@@ -25,7 +29,17 @@ struct Avatar {
   Rig rig;
   splat::Gaussians gaussians;
   View view{};
+  /// The photo's surroundings with the person filled in, as a JPEG's bytes. It may be undefined.
+  Tensor setting;
+  View setting_view{};
+
+  /// The view for a picture of this shape, whose height is then its side. A wide picture shows more
+  /// to each side. A tall one crops the shoulders a little, and then shows more of the body.
+  [[nodiscard]] View framed(int width, int height) const;
 };
+
+/// Throws if an avatar may not have this many.
+void check_gaussian_count(int64_t count, const std::filesystem::path& origin);
 
 /// Checks every shape and index, so that whatever loads is safe to draw.
 Avatar read_avatar(const std::filesystem::path& path);

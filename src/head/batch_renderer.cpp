@@ -14,20 +14,20 @@ constexpr int64_t kMostGaussians = 2'000'000;
 
 class AvatarBatches final : public BatchRenderer {
  public:
-  AvatarBatches(std::shared_ptr<const Avatar> avatar, int size, const splat::Finish& finish,
-                at::Device device)
+  AvatarBatches(std::shared_ptr<const Avatar> avatar, const Look& look, at::Device device)
       : avatar_(std::move(avatar)),
-        size_(size),
-        finish_(finish),
+        pixels_(int64_t{look.width} * look.height),
+        view_(avatar_->framed(look.width, look.height)),
+        finish_(look, device),
         rig_(avatar_->rig.to(device)),
-        rasteriser_(pack(avatar_->gaussians), avatar_->view.camera(size), device),
+        rasteriser_(pack(avatar_->gaussians), view_.camera(look.width, look.height), device),
         room_(rasteriser_.likely_room()) {
     nn::synchronise(device);  // Lanes do not wait for this thread's stream.
   }
 
   [[nodiscard]] int64_t most_frames() const override {
     const auto gaussians = static_cast<int64_t>(avatar_->gaussians.size());
-    return nn::batch_within(std::min(kMostPixels / size_ / size_, kMostGaussians / gaussians));
+    return nn::batch_within(std::min(kMostPixels / pixels_, kMostGaussians / gaussians));
   }
 
   std::vector<Tensor> draw(const Tensor& motion, nn::Lane& lane) override {
@@ -59,8 +59,8 @@ class AvatarBatches final : public BatchRenderer {
     lock.unlock();
     if (slot.room == room) return slot;
     const auto work = [this, room](const Tensor& motion) {
-      const auto drawn = rasteriser_.draw(avatar_->view.to_camera(rig_.pose(motion)), room);
-      return std::vector{finish_frames(drawn.planes, finish_), drawn.needed};
+      const auto drawn = rasteriser_.draw(view_.to_camera(rig_.pose(motion)), room);
+      return std::vector{finish_frames(drawn.planes, finish_.finish), drawn.needed};
     };
     const std::array<int64_t, 2> shape{batch, avatar_->layout->size()};
     slot = {room, std::make_unique<nn::Recording>(lane, shape, work)};
@@ -68,8 +68,9 @@ class AvatarBatches final : public BatchRenderer {
   }
 
   std::shared_ptr<const Avatar> avatar_;
-  int size_;
-  splat::Finish finish_;
+  int64_t pixels_;
+  View view_;
+  DeviceFinish finish_;
   Rig rig_;
   GridRasteriser rasteriser_;
   std::mutex mutex_;
@@ -79,9 +80,9 @@ class AvatarBatches final : public BatchRenderer {
 
 }  // namespace
 
-std::unique_ptr<BatchRenderer> batch_renderer_of(std::shared_ptr<const Avatar> avatar, int size,
-                                                 const splat::Finish& finish, at::Device device) {
-  return std::make_unique<AvatarBatches>(std::move(avatar), size, finish, device);
+std::unique_ptr<BatchRenderer> batch_renderer_of(std::shared_ptr<const Avatar> avatar,
+                                                 const Look& look, at::Device device) {
+  return std::make_unique<AvatarBatches>(std::move(avatar), look, device);
 }
 
 }  // namespace embodiedhead::head

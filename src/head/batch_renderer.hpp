@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "head/avatar.hpp"
+#include "head/look.hpp"
 #include "nn/lane.hpp"
 
 namespace embodiedhead::head {
@@ -21,7 +22,7 @@ class BatchRenderer {
   virtual std::vector<Tensor> draw(const Tensor& motion, nn::Lane& lane) = 0;
 };
 
-std::unique_ptr<BatchRenderer> batch_renderer_of(std::shared_ptr<const Avatar> avatar, int size,
-                                                 const splat::Finish& finish, at::Device device);
+std::unique_ptr<BatchRenderer> batch_renderer_of(std::shared_ptr<const Avatar> avatar,
+                                                 const Look& look, at::Device device);
 
 }  // namespace embodiedhead::head

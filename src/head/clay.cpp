@@ -36,10 +36,7 @@ std::shared_ptr<const Avatar> clay_avatar(const Flame& flame, const Layout& layo
               .colour = at::tensor({0.95F, 0.9F, 0.86F}).outer(shade.flatten()),
               .opacity = at::ones(4 * count)});
 
-  const auto [low, high] = avatar.rig.rest.aminmax(1);
-  const Tensor middle = (low + high) / 2;
-  avatar.view = {middle[0].item<float>(), middle[1].item<float>(),
-                 1.25F * (high - low).max().item<float>(), 1};
+  avatar.view = View::around(avatar.rig.rest);
   return std::make_shared<Avatar>(std::move(avatar));
 }
 

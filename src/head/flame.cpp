@@ -41,7 +41,7 @@ Flame::Flame(const std::filesystem::path& path)
       skin_(reader_.floats("skin", {kJoints, kVertices})),
       parents_(reader_.parents(kJoints)) {}
 
-Rig Flame::rig(const Layout& layout, const Tensor& identity) const {
+Rig Flame::rig(const Layout& layout, const Tensor& identity, const Tensor& offsets) const {
   require(layout.is_flame(), R"(FLAME cannot show the "{}" layout)", layout.name);
   require(identity.numel() <= kIdentities, "FLAME has only {} shape values", kIdentities);
   Rig rig{.rest = mean_ + at::tensordot(identity, shapes_.slice(0, 0, identity.numel()), 0, 0),
@@ -51,6 +51,7 @@ Rig Flame::rig(const Layout& layout, const Tensor& identity) const {
           .translations = at::zeros({layout.size(), kJoints, 3}),
           .parents = parents_,
           .correctives = correctives_};
+  if (offsets.defined()) rig.rest += offsets;
   rig.joints = regressor_.mm(rig.rest.t());
   rig.joint_shapes = rig.shapes.matmul(regressor_.t()).mT().contiguous();
 

@@ -27,7 +27,9 @@ class Flame {
   explicit Flame(const std::filesystem::path& path);
 
   /// One person's head, for either of the FLAME layouts. `identity` is up to 300 shape values.
-  [[nodiscard]] Rig rig(const Layout& layout, const Tensor& identity = at::zeros(0)) const;
+  /// `offsets` [3, vertices], if defined, move the resting mesh and with it the joints.
+  [[nodiscard]] Rig rig(const Layout& layout, const Tensor& identity = at::zeros(0),
+                        const Tensor& offsets = {}) const;
 
   [[nodiscard]] Tensor triangles() const;
   /// The vertices of a region, such as "lips".

@@ -2,7 +2,6 @@
 
 #include "base/fail.hpp"
 #include "nn/launch.hpp"
-#include "splat/finishing.hpp"
 #include "splat/grid_gradients.hpp"
 
 namespace embodiedhead::head {
@@ -72,16 +71,6 @@ void GridRasteriser::backward(const Tensor& vertices, const Drawn& drawn, const 
                                        drawn.planes.const_data_ptr<float>(),
                                        d_planes.const_data_ptr<float>(),
                                        static_cast<splat::Sums*>(sums.data_ptr()), gradients});
-}
-
-Tensor finish_frames(const Tensor& planes, const splat::Finish& finish) {
-  const Tensor dense = planes.contiguous();
-  const splat::Camera camera{size_of(planes, 3), size_of(planes, 2)};
-  const auto bytes = static_cast<int64_t>(splat::bytes_in(finish.format, camera));
-  Tensor pixels = at::empty({planes.size(0), bytes}, planes.options().dtype(at::kByte));
-  nn::launch(planes.device(), splat::FinishFrames{dense.const_data_ptr<float>(), size_of(planes, 0),
-                                                  camera, finish, pixels.data_ptr<std::uint8_t>()});
-  return pixels;
 }
 
 }  // namespace embodiedhead::head

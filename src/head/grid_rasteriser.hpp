@@ -36,7 +36,4 @@ class GridRasteriser {
   splat::Camera camera_;
 };
 
-/// `planes` [frames, 4, height, width] to each frame's bytes, on the same device.
-Tensor finish_frames(const Tensor& planes, const splat::Finish& finish);
-
 }  // namespace embodiedhead::head

@@ -4,24 +4,28 @@
 
 namespace embodiedhead::head {
 
-Tensor camera_vertices(const Avatar& avatar, std::span<const float> motion) {
+Tensor camera_vertices(const Rig& rig, const View& view, std::span<const float> motion) {
   const c10::InferenceMode inference;
   const nn::ThreadLimit one_thread(1);  // Too little work to be worth waking others.
-  return avatar.view.to_camera(avatar.rig.pose(to_tensor(motion).unsqueeze(0))[0]);
+  return view.to_camera(rig.pose(to_tensor(motion).unsqueeze(0))[0]);
 }
 
-AvatarRenderer::AvatarRenderer(std::shared_ptr<const Avatar> avatar, int size)
-    : avatar_(std::move(avatar)), rasteriser_(avatar_->gaussians, avatar_->view.camera(size)) {}
+AvatarRenderer::AvatarRenderer(std::shared_ptr<const Avatar> avatar, int width, int height)
+    : avatar_(std::move(avatar)),
+      view_(avatar_->framed(width, height)),
+      rasteriser_(avatar_->gaussians, view_.camera(width, height)) {}
 
 void AvatarRenderer::draw(std::span<const float> motion, const splat::Picture& picture,
                           Workers& workers) {
-  const Tensor vertices = camera_vertices(*avatar_, motion);
+  const Tensor vertices = camera_vertices(avatar_->rig, view_, motion);
   rasteriser_.draw(elements(vertices), picture, workers);
 }
 
 Appearance appearance_of(const std::shared_ptr<const Avatar>& avatar) {
   return {avatar->layout, avatar.get(),
-          [avatar](int size) { return std::make_unique<AvatarRenderer>(avatar, size); },
+          [avatar](int width, int height) {
+            return std::make_unique<AvatarRenderer>(avatar, width, height);
+          },
           std::bind_front(batch_renderer_of, avatar)};
 }
 

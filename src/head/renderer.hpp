@@ -22,13 +22,14 @@ class Renderer {
 
 class AvatarRenderer final : public Renderer {
  public:
-  AvatarRenderer(std::shared_ptr<const Avatar> avatar, int size);
+  AvatarRenderer(std::shared_ptr<const Avatar> avatar, int width, int height);
 
   void draw(std::span<const float> motion, const splat::Picture& picture,
             Workers& workers) override;
 
  private:
   std::shared_ptr<const Avatar> avatar_;
+  View view_;
   splat::Rasteriser rasteriser_;
 };
 
@@ -36,14 +37,13 @@ class AvatarRenderer final : public Renderer {
 struct Appearance {
   const Layout* layout = nullptr;
   const void* identity = nullptr;  ///< The same for the same face, while any renderer of it lives.
-  std::function<std::unique_ptr<Renderer>(int size)> renderer;
-  std::function<std::unique_ptr<BatchRenderer>(int size, const splat::Finish&, at::Device)>
-      batch_renderer;
+  std::function<std::unique_ptr<Renderer>(int width, int height)> renderer;
+  std::function<std::unique_ptr<BatchRenderer>(const Look&, at::Device)> batch_renderer;
 };
 
 Appearance appearance_of(const std::shared_ptr<const Avatar>& avatar);
 
-/// The avatar's vertices for one frame of motion, [3, vertices] in the camera's space.
-Tensor camera_vertices(const Avatar& avatar, std::span<const float> motion);
+/// The rig's vertices for one frame of motion, [3, vertices] in the camera's space.
+Tensor camera_vertices(const Rig& rig, const View& view, std::span<const float> motion);
 
 }  // namespace embodiedhead::head

@@ -1,5 +1,7 @@
 #include "head/rig.hpp"
 
+#include "head/arkit.hpp"
+
 namespace embodiedhead::head {
 
 Tensor rodrigues(const Tensor& axis_angles) {
@@ -41,6 +43,20 @@ Tensor Rig::pose(const Tensor& motion) const {
     posed.addcmul_(shift[joint].baddbmm(turn[joint], shaped), skin[joint]);
   }
   return posed;
+}
+
+void attach_head(Rig& rig, const Tensor& pivot, const Tensor& share) {
+  constexpr float kBodyShift = 0.6F;  // The shoulders sway with the head, but never turn with it.
+  rig.parents = {-1, 0};
+  rig.joints = pivot.repeat({2, 1});
+  rig.skin = at::stack({1 - share, share});
+  rig.rotations = at::zeros({arkit::kValues, 2, 3});
+  rig.translations = at::zeros({arkit::kValues, 2, 3});
+  for (int axis = 0; axis < 3; ++axis) {
+    rig.rotations[arkit::headPitch + axis][1][axis] = 1;
+    rig.translations[arkit::headX + axis].select(1, axis) =
+        at::tensor({kBodyShift, 1 - kBodyShift});
+  }
 }
 
 Rig Rig::to(at::Device device) const {

@@ -28,6 +28,10 @@ struct Rig {
   [[nodiscard]] Rig only(const Tensor& vertices) const;
 };
 
+/// Gives a rig of the arkit layout two joints: the body, and a head that turns about `pivot` [3].
+/// `share` [vertices] is how much of the head's motion each vertex follows.
+void attach_head(Rig& rig, const Tensor& pivot, const Tensor& share);
+
 /// Axis-angle vectors [..., 3] to rotation matrices [..., 3, 3].
 Tensor rodrigues(const Tensor& axis_angles);
 

@@ -3,6 +3,7 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/audio_fifo.h>
 #include <libswresample/swresample.h>
 #include <libswscale/swscale.h>
 }
@@ -14,6 +15,7 @@ extern "C" {
 namespace embodiedhead::media {
 
 struct Free {
+  void operator()(AVAudioFifo* p) const { av_audio_fifo_free(p); }
   void operator()(AVCodecContext* p) const { avcodec_free_context(&p); }
   void operator()(AVFormatContext* p) const { avformat_free_context(p); }
   void operator()(AVFrame* p) const { av_frame_free(&p); }

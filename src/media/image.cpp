@@ -1,26 +1,105 @@
 #include "media/image.hpp"
 
+#include <libheif/heif.h>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
+
+#include <array>
+#include <memory>
 
 #include "base/fail.hpp"
 #include "base/files.hpp"
 
 namespace embodiedhead::media {
+namespace {
 
-Image read_image(const std::filesystem::path& path) {
-  open_input(path);
-  // Only the first applies the rotation tag, and only the second keeps alpha.
-  Image image{cv::imread(path.string(), cv::IMREAD_COLOR_RGB), {}};
-  if (image.rgb.empty()) bad_file(path, "not a picture");
-  const cv::Mat stored = cv::imread(path.string(), cv::IMREAD_UNCHANGED);
-  if (stored.channels() == 4 && stored.size() == image.rgb.size()) {
-    cv::Mat alpha;
-    cv::extractChannel(stored, alpha, 3);
-    alpha.convertTo(image.alpha, CV_8U, stored.depth() == CV_16U ? 1.0 / 257 : 1);
-    if (cv::countNonZero(image.alpha < 128) == 0) image.alpha.release();
+namespace fs = std::filesystem;
+
+bool is_heif(const fs::path& path) {
+  std::array<std::uint8_t, 12> start{};
+  open_input(path).read(reinterpret_cast<char*>(start.data()), start.size());
+  const heif_brand2 brand = heif_read_main_brand(start.data(), start.size());
+  return brand == heif_brand2_heic || brand == heif_brand2_heix || brand == heif_brand2_mif1;
+}
+
+/// libheif applies the file's rotation, and joins its tiles.
+cv::Mat4b read_heif(const fs::path& path) {
+  const auto check = [&](const heif_error& error) {
+    if (error.code != heif_error_Ok) bad_file(path, "not a picture: {}", error.message);
+  };
+  const std::shared_ptr<heif_context> file(heif_context_alloc(), heif_context_free);
+  check(heif_context_read_from_file(file.get(), path.c_str(), nullptr));
+  heif_image_handle* handle = nullptr;
+  check(heif_context_get_primary_image_handle(file.get(), &handle));
+  const std::shared_ptr<heif_image_handle> handle_owner(handle, heif_image_handle_release);
+  heif_image* image = nullptr;
+  check(heif_decode_image(handle, &image, heif_colorspace_RGB, heif_chroma_interleaved_RGBA,
+                          nullptr));
+  const std::shared_ptr<heif_image> image_owner(image, heif_image_release);
+  int stride = 0;
+  std::uint8_t* pixels = heif_image_get_plane(image, heif_channel_interleaved, &stride);
+  return cv::Mat(heif_image_get_height(image, heif_channel_interleaved),
+                 heif_image_get_width(image, heif_channel_interleaved), CV_8UC4, pixels, stride)
+      .clone();
+}
+
+/// The tag numbers the eight ways to store a picture, from 1 for upright.
+cv::Mat upright(cv::Mat picture, const std::vector<cv::Mat>& exif) {
+  // OpenCV gives the tag's meaning only by applying it, so it is applied to four numbered pixels.
+  std::vector<uchar> probe;
+  const std::vector<int> kinds(exif.size(), cv::IMAGE_METADATA_EXIF);
+  cv::imencodeWithMetadata(".png", cv::Mat1b({2, 2}, {0, 1, 2, 3}), kinds, exif, probe);
+  const cv::Mat1b turned = cv::imdecode(probe, cv::IMREAD_GRAYSCALE);
+  if (turned(0, 0) % 2 != 0) cv::flip(picture, picture, 1);
+  if (turned(0, 0) >= 2) cv::flip(picture, picture, 0);
+  if (std::abs(turned(0, 1) - turned(0, 0)) == 2) return picture.t();
+  return picture;
+}
+
+/// As RGB or RGBA, in 8 bits.
+cv::Mat read_with_opencv(const fs::path& path) {
+  // This is the only mode that keeps alpha, but it ignores the rotation tag.
+  std::vector<int> kinds;
+  std::vector<cv::Mat> metadata;
+  cv::Mat stored = cv::imreadWithMetadata(path.string(), kinds, metadata, cv::IMREAD_UNCHANGED);
+  if (stored.empty()) bad_file(path, "not a picture");
+  std::vector<cv::Mat> exif;
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    if (kinds[i] == cv::IMAGE_METADATA_EXIF) exif.push_back(metadata[i]);
   }
+  if (stored.depth() != CV_8U)
+    stored.convertTo(stored, CV_8U, stored.depth() == CV_16U ? 1.0 / 257 : 255);
+  cv::cvtColor(stored, stored,
+               std::array{cv::COLOR_GRAY2RGB, cv::COLOR_BGR2RGB, cv::COLOR_BGRA2RGBA}.at(
+                   std::max(stored.channels() - 2, 0)));
+  return upright(stored, exif);
+}
+
+}  // namespace
+
+bool is_image(const fs::path& path) { return is_heif(path) || cv::haveImageReader(path.string()); }
+
+Image read_image(const fs::path& path) {
+  const cv::Mat stored = is_heif(path) ? read_heif(path) : read_with_opencv(path);
+  if (stored.channels() == 3) return {stored, {}};
+  Image image;
+  cv::cvtColor(stored, image.rgb, cv::COLOR_RGBA2RGB);
+  cv::extractChannel(stored, image.alpha, 3);
+  if (cv::countNonZero(image.alpha < 128) == 0) image.alpha.release();
   return image;
+}
+
+std::vector<std::uint8_t> to_jpeg(const cv::Mat3b& rgb) {
+  cv::Mat bgr;
+  cv::cvtColor(rgb, bgr, cv::COLOR_RGB2BGR);
+  std::vector<std::uint8_t> bytes;
+  cv::imencode(".jpg", bgr, bytes, {cv::IMWRITE_JPEG_QUALITY, 88});
+  return bytes;
+}
+
+cv::Mat3b from_jpeg(std::span<const std::uint8_t> bytes) {
+  if (bytes.size() < 2 || bytes[0] != 0xFF || bytes[1] != 0xD8) return {};
+  return cv::imdecode({bytes.data(), static_cast<int>(bytes.size())}, cv::IMREAD_COLOR_RGB);
 }
 
 void write_png(const std::filesystem::path& path, const Image& image) {

@@ -18,11 +18,12 @@ const AVOutputFormat* container_for(const std::string& destination, bool url) {
                                      {".m4v", "mp4"},
                                      {".mov", "mov"},
                                      {".mkv", "matroska"},
+                                     {".webm", "webm"},
                                      {".flv", "flv"},
                                      {".ts", "mpegts"}}) {
     if (extension == suffix) return av_guess_format(name, nullptr, nullptr);
   }
-  require(url, "{}: the name must end in .mp4, .m4v, .mov, .mkv, .flv or .ts", destination);
+  require(url, "{}: the name must end in .mp4, .m4v, .mov, .mkv, .webm, .flv or .ts", destination);
   return av_guess_format("mpegts", nullptr, nullptr);
 }
 

@@ -23,6 +23,8 @@ class Muxer {
 
   /// Throws if `status` is an FFmpeg error.
   void check(int status) const;
+  /// FFmpeg's name for it.
+  [[nodiscard]] std::string_view container() const { return format_->oformat->name; }
 
  private:
   std::string destination_;

@@ -12,7 +12,9 @@
 namespace embodiedhead::media {
 
 struct VideoOptions {
-  int size = 512;
+  int width = 512;
+  int height = 512;
+  bool transparent = false;
   int rate = 16000;
   int channels = 1;
   int threads = 1;
@@ -21,7 +23,7 @@ struct VideoOptions {
   int gpu = -1;  ///< The one whose NVENC to use, if FFmpeg and the card have it.
 };
 
-/// Writes H.264 and AAC, encoding on a thread of its own. A file appears only on `finish`.
+/// Writes video and sound, encoding on a thread of its own. A file appears only on `finish`.
 class VideoWriter {
  public:
   /// Throws at once if the destination or the options will not do.
@@ -30,7 +32,8 @@ class VideoWriter {
   VideoWriter& operator=(const VideoWriter&) = delete;
   ~VideoWriter();
 
-  /// A frame of `Pixels::yuv420`, and the interleaved sound that goes with it.
+  /// A frame of `Pixels::yuv420`, or `rgba` if transparent, and the interleaved sound that goes
+  /// with it.
   void write(Frame frame, std::vector<float> sound);
   void finish();
 

@@ -1,50 +1,60 @@
 #include "script/stages.hpp"
 
 #include "base/clock.hpp"
-#include "head/grid_rasteriser.hpp"
 #include "nn/runtime.hpp"
 
 namespace embodiedhead::script {
 namespace {
 
-Tensor draw_frame(const Module& module, const Tensor& motion, int64_t size,
+/// A module draws a square as tall as the picture, which is then cropped or padded.
+Tensor draw_frame(const Module& module, const Tensor& motion, int64_t width, int64_t height,
                   const splat::Finish& finish) {
-  const Tensor planes = module.call("forward", {motion.to(module.device()), size}, {4, size, size});
+  const Tensor square =
+      module.call("forward", {motion.to(module.device()), height}, {4, height, height});
+  const int64_t left = (width - height) / 2;
+  const Tensor planes = at::constant_pad_nd(square, {left, width - height - left});
   return head::finish_frames(planes.unsqueeze(0), finish)[0];
 }
 
 class Renderer final : public head::Renderer {
  public:
-  Renderer(Module module, int size) : module_(std::move(module)), size_(size) {}
+  Renderer(Module module, int width, int height)
+      : module_(std::move(module)), width_(width), height_(height) {}
 
   void draw(std::span<const float> motion, const splat::Picture& picture, Workers&) override {
     const nn::ThreadLimit one_thread(1);  // Windows and video are being worked on meanwhile.
-    const Tensor bytes = draw_frame(module_, to_tensor(motion), size_, picture.finish);
+    const Tensor bytes = draw_frame(module_, to_tensor(motion), width_, height_, picture.finish);
     std::ranges::copy(elements<std::uint8_t>(bytes), picture.pixels.begin());
   }
 
  private:
   Module module_;
-  int size_;
+  int width_;
+  int height_;
 };
 
 class BatchRenderer final : public head::BatchRenderer {
  public:
-  BatchRenderer(Module module, int size, const splat::Finish& finish)
-      : module_(std::move(module)), size_(size), finish_(finish) {}
+  BatchRenderer(Module module, const head::Look& look)
+      : module_(std::move(module)),
+        width_(look.width),
+        height_(look.height),
+        finish_(look, module_.device()) {}
 
   [[nodiscard]] int64_t most_frames() const override { return 1; }  // As its signature says.
 
   std::vector<Tensor> draw(const Tensor& motion, nn::Lane& lane) override {
-    const Tensor bytes = lane.download(draw_frame(module_, motion[0], size_, finish_));
+    const Tensor bytes =
+        lane.download(draw_frame(module_, motion[0], width_, height_, finish_.finish));
     lane.finish();
     return {bytes};
   }
 
  private:
   Module module_;
-  int size_;
-  splat::Finish finish_;
+  int width_;
+  int height_;
+  head::DeviceFinish finish_;
 };
 
 }  // namespace
@@ -82,11 +92,13 @@ Tensor Motion::velocity(const motion::Condition& condition, const Tensor& x,
 
 head::Appearance appearance_of(const Module& renderer, const head::Layout& layout) {
   renderer.expect("forward", "(Tensor, int) -> Tensor");
-  draw_frame(renderer, at::zeros(layout.size()), 64, {});
+  draw_frame(renderer, at::zeros(layout.size()), 64, 64, {});
   return {&layout, renderer.identity(),
-          [renderer](int size) { return std::make_unique<Renderer>(renderer, size); },
-          [renderer](int size, const splat::Finish& finish, at::Device) {
-            return std::make_unique<BatchRenderer>(renderer, size, finish);
+          [renderer](int width, int height) {
+            return std::make_unique<Renderer>(renderer, width, height);
+          },
+          [renderer](const head::Look& look, at::Device) {
+            return std::make_unique<BatchRenderer>(renderer, look);
           }};
 }
 

@@ -23,6 +23,11 @@ EMBODIEDHEAD_PORTABLE Rgba over(Rgba drawn, const std::array<float, 4>& backgrou
           level((drawn.b + behind * background[2]) * gain), level(alpha)};
 }
 
+EMBODIEDHEAD_PORTABLE std::array<float, 4> opaque(const std::uint8_t* rgb) {
+  constexpr float kLevel = 1 / 255.0F;
+  return {kLevel * rgb[0], kLevel * rgb[1], kLevel * rgb[2], 1};
+}
+
 EMBODIEDHEAD_PORTABLE std::uint8_t rounded(float level) {
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and this vectorises.
   return static_cast<std::uint8_t>(static_cast<int>(level + 0.5F));

@@ -23,7 +23,9 @@ struct FinishFrames {
     const auto place = static_cast<int>(index % area());
     const auto colour = [&](int offset) {
       const float* p = planes + 4 * frame * area() + place + offset;
-      return over({p[0], p[area()], p[2 * area()], p[3 * area()]}, finish.background);
+      return over({p[0], p[area()], p[2 * area()], p[3 * area()]},
+                  finish.backdrop == nullptr ? finish.background
+                                             : opaque(finish.backdrop + 3 * (place + offset)));
     };
     if (finish.format == Format::rgb) return store<3>(colour(0), pixels + 3 * index);
     if (finish.format == Format::rgba) return store<4>(colour(0), pixels + 4 * index);

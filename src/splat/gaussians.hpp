@@ -52,6 +52,8 @@ constexpr std::size_t bytes_in(Format format, const Camera& camera) {
 struct Finish {
   Format format = Format::rgb;
   std::array<float, 4> background{0, 0, 0, 1};
+  /// RGB for each pixel, in place of the background. It is in the memory of the device that draws.
+  const std::uint8_t* backdrop = nullptr;
 };
 
 struct Picture {

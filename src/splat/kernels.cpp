@@ -88,21 +88,32 @@ struct alignas(64) Row {
   }
 };
 
-HWY_INLINE Row finish_row(const Blocks<3>& blocks, int y, std::array<float, 4> background) {
+HWY_INLINE Row finish_row(const Blocks<3>& blocks, int y, const Tile& tile, const Camera& camera,
+                          const Finish& finish) {
   Row row;
-  auto& [r, g, b, a] = row.channels;
   for (int x = 0; x < kTileWidth; x += kBlock) {
     const auto& block = blocks[y / kBlock * kBlocksAcross + x / kBlock];
     for (int k = 0; k < 4; ++k) {
       std::memcpy(&row.channels[k][x], &block[k][y % kBlock * kBlock], kBlock * sizeof(float));
     }
   }
-  for (int x = 0; x < kTileWidth; ++x) {
-    const Rgba c = over({r[x], g[x], b[x], 1 - a[x]}, background);
-    r[x] = c.r;
-    g[x] = c.g;
-    b[x] = c.b;
-    a[x] = c.a;
+  const auto lay_over = [&row](const auto& background_at) {
+    auto& [r, g, b, a] = row.channels;
+    for (int x = 0; x < kTileWidth; ++x) {
+      const Rgba c = over({r[x], g[x], b[x], 1 - a[x]}, background_at(x));
+      r[x] = c.r;
+      g[x] = c.g;
+      b[x] = c.b;
+      a[x] = c.a;
+    }
+  };
+  if (finish.backdrop == nullptr) {
+    lay_over([background = finish.background](int) { return background; });
+  } else {
+    std::array<std::uint8_t, std::size_t{3} * kTileWidth> behind{};
+    std::memcpy(behind.data(), finish.backdrop + 3 * ((tile.top + y) * camera.width + tile.left),
+                3 * std::min(kTileWidth, camera.width - tile.left));
+    lay_over([&behind](int x) { return opaque(&behind[3 * x]); });
   }
   return row;
 }
@@ -112,7 +123,7 @@ void write_interleaved(const Blocks<3>& blocks, const Tile& tile, const Camera& 
                        const Picture& picture) {
   const int width = std::min(kTileWidth, camera.width - tile.left);
   for (int y = 0; y < std::min(kTileHeight, camera.height - tile.top); ++y) {
-    const Row row = finish_row(blocks, y, picture.finish.background);
+    const Row row = finish_row(blocks, y, tile, camera, picture.finish);
     std::array<std::uint8_t, std::size_t{Channels} * kTileWidth> bytes;
     for (int x = 0; x < kTileWidth; ++x) store<Channels>(row[x], &bytes[Channels * x]);
     std::memcpy(&picture.pixels[Channels * ((tile.top + y) * camera.width + tile.left)],
@@ -125,8 +136,8 @@ void write_yuv(const Blocks<3>& blocks, const Tile& tile, const Camera& camera,
   const int width = std::min(kTileWidth, camera.width - tile.left);
   const int area = camera.width * camera.height;
   for (int y = 0; y < std::min(kTileHeight, camera.height - tile.top); y += 2) {
-    const Row upper = finish_row(blocks, y, picture.finish.background);
-    const Row lower = finish_row(blocks, y + 1, picture.finish.background);
+    const Row upper = finish_row(blocks, y, tile, camera, picture.finish);
+    const Row lower = finish_row(blocks, y + 1, tile, camera, picture.finish);
     std::array<std::array<std::uint8_t, kTileWidth>, 4> bytes;
     for (int x = 0; x < kTileWidth; ++x) {
       bytes[0][x] = y_of(upper[x]);

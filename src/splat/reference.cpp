@@ -61,7 +61,7 @@ void for_each_share(const Gaussians& gaussians, Vertices vertices, const Camera&
 
 void draw_reference(const Gaussians& gaussians, Vertices vertices, const Camera& camera,
                     const Picture& picture) {
-  const auto& [format, background] = picture.finish;
+  const auto& [format, background, backdrop] = picture.finish;
   const int channels = format == Format::rgba ? 4 : 3;
   std::vector<std::array<float, 4>> sums(picture.pixels.size() / channels);
   blend(gaussians, vertices, camera, [&](int pixel, int gaussian, float weight) {

@@ -11,7 +11,7 @@ namespace embodiedhead::splat {
 void for_each_share(const Gaussians& gaussians, Vertices vertices, const Camera& camera,
                     const std::function<void(int, int, float)>& visit);
 
-/// In RGB or RGBA.
+/// In RGB or RGBA, with no backdrop.
 void draw_reference(const Gaussians& gaussians, Vertices vertices, const Camera& camera,
                     const Picture& picture);
 
