@@ -1,10 +1,12 @@
 #include "fit/beyond_photo.hpp"
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include <cmath>
 #include <numbers>
 
+#include "base/curves.hpp"
 #include "fit/filters.hpp"
 
 namespace embodiedhead::fit {
@@ -122,7 +124,15 @@ void complete_person(cv::Mat3f& colour, cv::Mat1f& matte, const cv::Rect& seen, 
   outside(seen) = 0;
   outline_beyond(matte, seen, neck, unit).copyTo(matte, outside);
   const cv::Mat3f smooth = spread(colour, (matte > 0.9) & ~outside);
-  cv::Mat3f(smooth + grain_beyond(colour, seen, unit)).copyTo(colour, outside);
+  // Each colour runs straight on from the edge, and blurs as it goes.
+  cv::Mat3f straight;
+  cv::copyMakeBorder(smooth(seen).clone(), straight, seen.y, matte.rows - seen.br().y, seen.x, matte.cols - seen.br().x, cv::BORDER_REPLICATE);
+  cv::Mat1f nearness;
+  cv::distanceTransform(outside, nearness, cv::DIST_L2, cv::DIST_MASK_3);
+  nearness.forEach([&](float& value, const int*) { value = ramp(value, 0.4F * unit, -0.1F * unit); });
+  cv::Mat3f soft;
+  cv::stackBlur(straight, soft, cv::Size(1, 1) + cv::Size(2, 2) * cvRound(0.3F * unit));
+  cv::Mat3f(mix(blurred(straight, 0.03 * unit), soft, nearness) + grain_beyond(colour, seen, unit)).copyTo(colour, outside);
 }
 
 }  // namespace embodiedhead::fit

@@ -41,7 +41,7 @@ head::arkit::Pose pose_shown(const Face& face) {
 head::View frame(const Portrait& portrait) {
   const float crown = portrait.canvas.to_face(cv::boundingRect(portrait.matte > 0.5).tl()).y();
   const float top = std::clamp(crown + 0.12F, 1.75F, 2.4F);
-  const float side = std::clamp(top - portrait.lowest, 3.6F, std::max(4.0F, top + 2));
+  const float side = std::clamp(top - portrait.lowest, top + 1.75F, std::max(4.0F, top + 2));
   return view_of({side, top - side / 2});
 }
 
@@ -55,7 +55,7 @@ void refine(const Portrait& portrait, Bust& bust) {
   const head::View view = view_of(canvas);
   const Tensor vertices = view.to_camera(bust.photo_pose).unsqueeze(0);
 
-  Refiner refiner(bust.avatar.gaussians, bust.freedom, /*steps=*/30, /*colour_rate=*/0.035F);
+  Refiner refiner(bust.avatar.gaussians, bust.freedom, /*steps=*/40, /*colour_rate=*/0.035F);
   const auto draw = [&] {
     return head::rasterise(vertices, refiner.gaussians(), view.camera(canvas.pixels()))[0];
   };
@@ -69,7 +69,8 @@ void refine(const Portrait& portrait, Bust& bust) {
 }  // namespace
 
 Bust make_bust(const Portrait& portrait) {
-  const Face rest = with_lips_shut(portrait.face);
+  Face rest = with_lips_shut(portrait.face);
+  find_lid_skin(portrait, rest);
   std::vector<Sheet> sheets;
   for (const auto& part :
        {skin_sheets(portrait, rest), eye_sheets(portrait), mouth_sheets(portrait, rest)}) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <ranges>
 
 #include "base/curves.hpp"
 #include "fit/parts.hpp"
@@ -92,11 +93,11 @@ std::optional<float> biting_edge(const Portrait& portrait) {
     return sum;
   };
   const auto steps = static_cast<int>(std::min(mouth.gap(x), 0.13F) / kPixel);
-  float brightest = 0;
-  int step = 1;
-  for (; step <= steps && whiteness(step) > 0.7F * brightest; ++step)
-    brightest = std::max(brightest, whiteness(step));
-  if (step < 5 || brightest < 0.3F) return {};
+  if (steps < 3) return {};
+  int step = std::ranges::max(std::views::iota(1, steps), {}, whiteness);
+  const float brightest = whiteness(step);
+  while (step <= steps && whiteness(step) > 0.7F * brightest) ++step;
+  if (step < 4 || brightest < 0.25F) return {};
   return mouth.upper(x) - kPixel * (static_cast<float>(step) - 0.5F);
 }
 
@@ -133,14 +134,13 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
   const Palette palette(portrait);
   const float centre = rest.mouth.centre();
   const float seam = (rest.mouth.upper(centre - 0.1F) + rest.mouth.upper(centre + 0.1F)) / 2;
-  const float front = relief(rest, {centre, seam});
 
   const Opening& mouth = portrait.face.mouth;
   const float parted = mouth.gap(centre);
   const float freedom = 0.3F * ramp(parted, 0.01, 0.04);
 
   // `paint` takes the distance from the middle of the mouth, and the height above its seam.
-  const auto arch = [=](float depth, float half_width, float top, float bottom, float spacing,
+  const auto arch = [=, &rest](float depth, float half_width, float top, float bottom, float spacing,
                         const Offsets& offsets, auto paint) {
     // In the photo, what follows the jaw is lower by its share of the lips' gap.
     const float lift = 0.6F * parted * offsets(1, head::arkit::jawOpen) /
@@ -148,15 +148,17 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
     return Sheet{
         .columns = evenly(centre - half_width, centre + half_width, 10),
         .rows = [=](float) { return evenly(seam - lift + top, seam - lift + bottom, 2); },
-        .vertex =
-            [=](const Vector2f& p) {
-              return Sheet::Vertex{.depth = front - depth - 2 * square(p.x() - centre),
+        .vertex = [=, &rest](const Vector2f& p) { return Sheet::Vertex{.depth = relief(rest, {p.x(), seam}) - depth,
                                    .lift = lift,
                                    .offsets = offsets};
             },
-        .paint = [=](const Vector2f& p) { return paint(p.x() - centre, p.y() - seam + lift); },
+        .paint = [=, &rest](const Vector2f& p) {
+  // Nothing may show past the cheeks, even as the head turns.
+  Vector4f painted = paint(p.x() - centre, p.y() - seam + lift);
+  painted.w() *= ramp(std::abs(rest.mouth.across(p.x())), 1.4, 1.2) * ramp(rest.beyond_outline({p.x(), std::max(p.y(), seam - 0.2F)}), -0.04, -0.08);
+  return painted; },
         .spacing = [=](const Vector2f&) { return spacing; },
-        .freedom = [=](const Vector2f&) { return Freedom{freedom, freedom}; }};
+        .freedom = [=](const Vector2f&) { return Freedom{freedom, freedom / 2}; }};
   };
   constexpr float kUpperEdge = -0.03F;
   constexpr float kLowerEdge = 0.004F;
@@ -168,9 +170,9 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
   const Sheet lower_teeth = arch(
       0.11, 0.3, kLowerEdge + 0.015F, -0.16, 0.9, lower_teeth_offsets(),
       [=](float x, float y) { return paint_teeth(palette, kLowerTeeth, x, kLowerEdge - y, 0.6); });
-  const Sheet tongue = arch(0.2, 0.3, 0.08, -0.16, 2, tongue_offsets(),
+  const Sheet tongue = arch(0.14, 0.3, 0.08, -0.16, 2, tongue_offsets(),
                             [=](float x, float y) { return paint_tongue(palette, x, 0.08F - y); });
-  const Sheet throat = arch(0.22, 0.48, 0.2, -0.46, 3, Offsets::Zero(), [=](float, float) {
+  const Sheet throat = arch(0.15, 0.48, 0.2, -0.46, 3, Offsets::Zero(), [=](float, float) {
     return with_opacity(0.16F * palette.flesh, 0.99);
   });
 

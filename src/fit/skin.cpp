@@ -102,8 +102,8 @@ Freedom freedom(const Portrait& portrait, const Vector2f& point) {
     return opening.gap(point.x()) > 0.01F && point.y() < opening.upper(point.x()) + 2.5F * kPixel &&
            point.y() > opening.lower(point.x()) - 2.5F * kPixel;
   };
-  if (borders(face.mouth) || borders(face.eyes[0]) || borders(face.eyes[1])) return {0.3, 0.06};
-  return {0.25, 0.25, portrait.matte_at(point) < 0.99F ? 0.4F : 0};
+  if (borders(face.mouth) || borders(face.eyes[0]) || borders(face.eyes[1])) return {0.4, 0.1};
+  return {0.4, 0.4, portrait.matte_at(point) < 0.99F ? 0.4F : 0};
 }
 
 Vector4f paint(const Portrait& portrait, Band band, Vector2f point) {
