@@ -199,7 +199,11 @@ media::Image average_face(std::span<const std::filesystem::path> photos) {
   cv::cvtColor(mean, colour, cv::COLOR_RGBA2RGB);
   cv::extractChannel(mean, matte, 3);
   matte = blurred(matte, 2);
-  matte.forEach([](float& alpha, const int*) { alpha = ramp(alpha, 0.55, 0.95); });
+  matte.forEach([](float& alpha, const int* at) {
+    // Far out, the shoulders differ so much that their mean would be see-through.
+    const float far_out = ramp(std::abs(kCanvas.to_face(cv::Point(at[1], at[0])).x()), 1.5, 1.8);
+    alpha = ramp(alpha, 0.55, 0.95F - 0.2F * far_out);
+  });
   Portrait portrait{kCanvas, with_detail(colour), matte, flat_face(mean_points)};
   add_glints(portrait);
   paint_sweater(portrait);

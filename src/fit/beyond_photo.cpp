@@ -98,9 +98,10 @@ cv::Mat1f outline_beyond(const cv::Mat1f& matte, const cv::Rect& seen, cv::Point
   return blurred(outline, 0.006 * unit);
 }
 
-/// The grain of the cloth along each edge, mirrored to and fro beyond it.
+/// The grain of the cloth along each edge, as a gain, mirrored to and fro beyond it.
 cv::Mat3f grain_beyond(const cv::Mat3f& colour, const cv::Rect& seen, float unit) {
-  const cv::Mat3f grain = colour - blurred(colour, 0.06 * unit);
+  const cv::Mat3f even = blurred(colour, 0.04 * unit);
+  const cv::Mat3f grain = (colour - even) / (even + cv::Scalar::all(0.05));
   const int depth = std::min({cvRound(0.4F * unit), seen.width, seen.height});
   const auto fold = [&](int at, int first, int end) {
     if (at < first) return first + cv::borderInterpolate(at - first, depth, cv::BORDER_REFLECT);
@@ -111,7 +112,7 @@ cv::Mat3f grain_beyond(const cv::Mat3f& colour, const cv::Rect& seen, float unit
   cv::Mat3f mirrored(colour.size());
   mirrored.forEach([&](cv::Vec3f& value, const int* at) {
     value = grain(fold(at[0], seen.y, seen.br().y), fold(at[1], seen.x, seen.br().x));
-    value *= 1 / (1 + 3 * cv::norm(value));  // Strong edges would show as a pattern.
+    value = cv::Vec3f::all(1) + value / (1 + 2 * cv::norm(value));  // Strong edges would show as a pattern.
   });
   return mirrored;
 }
@@ -125,14 +126,13 @@ void complete_person(cv::Mat3f& colour, cv::Mat1f& matte, const cv::Rect& seen, 
   outline_beyond(matte, seen, neck, unit).copyTo(matte, outside);
   const cv::Mat3f smooth = spread(colour, (matte > 0.9) & ~outside);
   // Each colour runs straight on from the edge, and blurs as it goes.
-  cv::Mat3f straight;
-  cv::copyMakeBorder(smooth(seen).clone(), straight, seen.y, matte.rows - seen.br().y, seen.x, matte.cols - seen.br().x, cv::BORDER_REPLICATE);
+  const cv::Mat3f straight = widened(smooth(seen), seen, matte.size(), cv::BORDER_REPLICATE);
   cv::Mat1f nearness;
   cv::distanceTransform(outside, nearness, cv::DIST_L2, cv::DIST_MASK_3);
   nearness.forEach([&](float& value, const int*) { value = ramp(value, 0.4F * unit, -0.1F * unit); });
   cv::Mat3f soft;
   cv::stackBlur(straight, soft, cv::Size(1, 1) + cv::Size(2, 2) * cvRound(0.3F * unit));
-  cv::Mat3f(mix(blurred(straight, 0.03 * unit), soft, nearness) + grain_beyond(colour, seen, unit)).copyTo(colour, outside);
+  cv::Mat3f(mix(blurred(straight, 0.03 * unit), soft, nearness).mul(grain_beyond(colour, seen, unit))).copyTo(colour, outside);
 }
 
 }  // namespace embodiedhead::fit

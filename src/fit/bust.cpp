@@ -47,7 +47,7 @@ head::View frame(const Portrait& portrait) {
 
 /// Overlapping Gaussians blur the photo. This brings its detail back.
 void refine(const Portrait& portrait, Bust& bust) {
-  const Canvas canvas{4.5, kCameraY, portrait.canvas.pixels_per_unit};
+  const Canvas canvas{kRefinedSide, kCameraY, portrait.canvas.pixels_per_unit};
   const cv::Rect part(portrait.canvas.to_pixels(canvas.to_face({})),
                       cv::Size(canvas.pixels(), canvas.pixels()));
   const Tensor matte = planes_of(portrait.matte(part));

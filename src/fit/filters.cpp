@@ -43,6 +43,12 @@ cv::Mat3f spread(const cv::Mat3f& colour, const cv::Mat1b& known) {
   return fill_from_coarser(colour.mul(in_three(weight)), weight);
 }
 
+cv::Mat widened(const cv::Mat& part, const cv::Rect& place, cv::Size size, cv::BorderTypes border) {
+  cv::Mat whole;
+  cv::copyMakeBorder(part, whole, place.y, size.height - place.br().y, place.x, size.width - place.br().x, border | cv::BORDER_ISOLATED);
+  return whole;
+}
+
 cv::Mat1b shrunk(const cv::Mat1b& mask, float pixels) {
   cv::Mat1f distance;
   cv::distanceTransform(mask, distance, cv::DIST_L2, cv::DIST_MASK_5);

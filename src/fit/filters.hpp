@@ -12,6 +12,9 @@ cv::Mat3f mix(const cv::Mat3f& front, const cv::Mat3f& back, const cv::Mat1f& sh
 
 cv::Mat blurred(const cv::Mat& image, double sigma);
 
+/// `part` at `place` in a picture of `size`, the rest of which is filled as `border` says.
+cv::Mat widened(const cv::Mat& part, const cv::Rect& place, cv::Size size, cv::BorderTypes border);
+
 /// What is more than `pixels` inside `mask`. The picture's own edge does not count as an outside.
 cv::Mat1b shrunk(const cv::Mat1b& mask, float pixels);
 

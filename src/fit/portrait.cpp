@@ -87,15 +87,13 @@ void cut_out(const media::Image& image, const Crop& upright, Portrait& portrait)
   const cv::Mat3f colour = as_floats(rgb);
   if (image.alpha.empty()) {
     const Crop head{pivot - cv::Point2f(seen.tl()) - cv::Point2f(0, 0.3F * unit), 4.2F * unit};
-    cv::copyMakeBorder(find_person(rgb(seen), head, unit), portrait.matte, seen.y,
-                       rgb.rows - seen.br().y, seen.x, rgb.cols - seen.br().x, cv::BORDER_CONSTANT,
-                       0);
+    portrait.matte = widened(find_person(rgb(seen), head, unit), seen, rgb.size(), cv::BORDER_CONSTANT);
     cv::Mat1b clear = cv::Mat1b::zeros(rgb.size());
     shrunk(portrait.matte < 0.02, 0.03F * unit)(seen).copyTo(clear(seen));
     const cv::Mat3f setting = spread(colour, clear);
     portrait.colour = foreground(colour, portrait.matte, setting);
     // Out of focus, as behind a portrait, which also hides where it was filled in.
-    blurred(setting, 0.015 * unit).convertTo(portrait.setting, CV_8U, 255);
+    blurred(widened(setting(seen), seen, rgb.size(), cv::BORDER_REFLECT), 0.015 * unit).convertTo(portrait.setting, CV_8U, 255);
   } else {
     portrait.matte = as_floats(upright.cut(image.alpha, canvas.pixels(), cv::INTER_LINEAR));
     portrait.colour = spread(colour, portrait.matte > 0.5);

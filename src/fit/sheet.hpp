@@ -17,6 +17,8 @@ inline constexpr float kPixel = 1 / 128.0F;
 inline constexpr float kCameraY = -0.25F;
 inline constexpr float kCameraDistance = 16;
 
+inline constexpr float kRefinedSide = 4.5F;  ///< Of the square about that aim which is refined.
+
 /// How far refinement may change a Gaussian. More would show once the face moves.
 struct Freedom {
   float darker = 0;

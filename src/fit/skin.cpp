@@ -102,6 +102,8 @@ Freedom freedom(const Portrait& portrait, const Vector2f& point) {
     return opening.gap(point.x()) > 0.01F && point.y() < opening.upper(point.x()) + 2.5F * kPixel &&
            point.y() > opening.lower(point.x()) - 2.5F * kPixel;
   };
+  // Refinement sees only the middle of the canvas, and at its edge only part of each Gaussian.
+  if ((point - Vector2f(0, kCameraY)).lpNorm<Eigen::Infinity>() > kRefinedSide / 2 - 0.1F) return {};
   if (borders(face.mouth) || borders(face.eyes[0]) || borders(face.eyes[1])) return {0.4, 0.1};
   return {0.4, 0.4, portrait.matte_at(point) < 0.99F ? 0.4F : 0};
 }

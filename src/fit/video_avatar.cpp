@@ -14,7 +14,9 @@ namespace {
 
 namespace arkit = head::arkit;
 
-constexpr int kSteps = 700;
+constexpr int kSteps = 500;
+/// Without it, seldom used shapes would learn single frames by heart.
+constexpr double kShapePenalty = 1e4;
 
 Tensor draw(const head::Rig& rig, const head::GaussianTensors& gaussians, const Tensor& motion) {
   const head::View view = view_of(kHeadCanvas);
@@ -49,7 +51,7 @@ void fit_to(std::span<const Sighting> sightings, Bust& bust, const ProgressCallb
   Refiner refiner(
       avatar.gaussians,
       at::where(bust.freedom[2] > 0, bust.freedom, at::tensor({0.5F, 0.5F, 0.0F}).unsqueeze(1)),
-      kSteps, /*colour_rate=*/0.006F);
+      kSteps, /*colour_rate=*/0.002F);
   const Tensor bumps = bumps_over(avatar.rig.rest);
   const Tensor form = refiner.learn({3, bumps.size(0)}, 1e-4, 0.012, 1);
   const Tensor shapes = refiner.learn({arkit::kWeights, 3, bumps.size(0)}, 1.5e-4, 0.006, 1);
@@ -67,7 +69,7 @@ void fit_to(std::span<const Sighting> sightings, Bust& bust, const ProgressCallb
     const Tensor wanted = at::constant_pad_nd(seen.planes(), {0, 0, 0, 0, 0, 1}, 1);
     const Tensor error = (draw(corrected(), refiner.gaussians(), to_tensor(seen.pose)) - wanted) *
                          face_mask(seen.points, kHeadCanvas, 0.03F);
-    refiner.step(error.square().sum());
+    refiner.step(error.square().sum() + kShapePenalty * shapes.square().sum());
   }
   const at::NoGradGuard no_grad;
   avatar.rig = corrected();
