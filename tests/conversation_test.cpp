@@ -314,3 +314,21 @@ TEST_CASE("Frames and utterances may outlive their conversation and engine", "[c
   CHECK(frame.pixels[3] == 0);
   CHECK(frame.pixels[(32 * 64 + 32) * 4 + 3] == 255);
 }
+
+TEST_CASE("A wide picture lies over its backdrop", "[conversation]") {
+  ConversationOptions options{.size = 134, .height = 38};
+  Random random{0};
+  options.backdrop.resize(std::size_t{3} * 134 * 38);
+  for (auto& level : options.backdrop) level = random.below(256);
+  const Frame frame = stand_in_engine().start(options).next_frame();
+  REQUIRE((frame.size == 134 && frame.height == 38 && frame.channels == 3));
+  const auto shows_backdrop = [&](int x, int y) {
+    const int first = 3 * (134 * y + x);
+    return std::ranges::equal(frame.pixels.subspan(first, 3),
+                              std::span(options.backdrop).subspan(first, 3));
+  };
+  CHECK((shows_backdrop(0, 0) && shows_backdrop(133, 37) && shows_backdrop(100, 5)));
+  CHECK_FALSE(shows_backdrop(67, 19));
+  options.height = 40;
+  CHECK_THROWS_WITH(stand_in_engine().start(options), ContainsSubstring("backdrop"));
+}

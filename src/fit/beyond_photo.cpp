@@ -112,7 +112,8 @@ cv::Mat3f grain_beyond(const cv::Mat3f& colour, const cv::Rect& seen, float unit
   cv::Mat3f mirrored(colour.size());
   mirrored.forEach([&](cv::Vec3f& value, const int* at) {
     value = grain(fold(at[0], seen.y, seen.br().y), fold(at[1], seen.x, seen.br().x));
-    value = cv::Vec3f::all(1) + value / (1 + 2 * cv::norm(value));  // Strong edges would show as a pattern.
+    value = cv::Vec3f::all(1) +
+            value / (1 + 2 * cv::norm(value));  // Strong edges would show as a pattern.
   });
   return mirrored;
 }
@@ -129,10 +130,13 @@ void complete_person(cv::Mat3f& colour, cv::Mat1f& matte, const cv::Rect& seen, 
   const cv::Mat3f straight = widened(smooth(seen), seen, matte.size(), cv::BORDER_REPLICATE);
   cv::Mat1f nearness;
   cv::distanceTransform(outside, nearness, cv::DIST_L2, cv::DIST_MASK_3);
-  nearness.forEach([&](float& value, const int*) { value = ramp(value, 0.4F * unit, -0.1F * unit); });
+  nearness.forEach(
+      [&](float& value, const int*) { value = ramp(value, 0.4F * unit, -0.1F * unit); });
   cv::Mat3f soft;
   cv::stackBlur(straight, soft, cv::Size(1, 1) + cv::Size(2, 2) * cvRound(0.3F * unit));
-  cv::Mat3f(mix(blurred(straight, 0.03 * unit), soft, nearness).mul(grain_beyond(colour, seen, unit))).copyTo(colour, outside);
+  cv::Mat3f(
+      mix(blurred(straight, 0.03 * unit), soft, nearness).mul(grain_beyond(colour, seen, unit)))
+      .copyTo(colour, outside);
 }
 
 }  // namespace embodiedhead::fit

@@ -119,7 +119,7 @@ void sculpt_lids(const Face& face, const Vector2f& point, Band band, int side, O
   const float fringe = upper ? 1 + 0.25F * ramp(away, 0, 0.04) : 1;
   const float gap = eye.gap(eye.centre() + (point.x() - eye.centre()) / fringe);
   // The lashes keep their thickness; the skin between them and the brow stretches.
-  const float lid = upper ? ramp(away - face.lid_skin.at(side), face.lid_strip, -face.lid_strip) : ramp(away, 0.12, 0.01);
+  const float lid = upper ? ramp(away, 0.095, 0.018) : ramp(away, 0.12, 0.01);
   const float overlap = 0.012F * ramp(gap, 0, 0.03);
   const auto move = [&](Value right, Value left, float upper_lid, float lower_lid) {
     offsets(1, sided(side, right, left)) = lid * (upper ? upper_lid : lower_lid);

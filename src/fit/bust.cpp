@@ -69,8 +69,7 @@ void refine(const Portrait& portrait, Bust& bust) {
 }  // namespace
 
 Bust make_bust(const Portrait& portrait) {
-  Face rest = with_lips_shut(portrait.face);
-  find_lid_skin(portrait, rest);
+  const Face rest = with_lips_shut(portrait.face);
   std::vector<Sheet> sheets;
   for (const auto& part :
        {skin_sheets(portrait, rest), eye_sheets(portrait), mouth_sheets(portrait, rest)}) {

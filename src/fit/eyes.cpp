@@ -63,24 +63,6 @@ Portrait white_of(const Portrait& portrait, const Eyeball& eye) {
 
 }  // namespace
 
-void find_lid_skin(const Portrait& portrait, Face& rest) {
-  rest.lid_strip = 0.026F;
-  for (const int side : {0, 1}) {
-    const Opening& eye = portrait.face.eyes.at(side);
-    const auto bareness = [&](float height) {
-      Eigen::Array<float, 15, 3> greys;
-      for (int i = 0; i < greys.size(); ++i) {
-        const float x = eye.centre() + eye.half_width() * static_cast<float>(i % 15 - 7) / 10;
-        greys(i) = portrait.colour_at({x, eye.upper(x) + height + kPixel * static_cast<float>(i / 15 - 1)}).mean();
-      }
-      const float roughness = (greys.bottomRows<14>() - greys.topRows<14>()).abs().mean();
-      // The lower the better, since all beneath it slides down whole.
-      return std::log(greys.mean() + 0.05F) - 5 * roughness - 5 * height;
-    };
-    rest.lid_skin.at(side) = std::ranges::max(evenly(0.04, 0.1, 12), {}, bareness);
-  }
-}
-
 std::vector<Sheet> eye_sheets(const Portrait& portrait) {
   std::vector<Sheet> sheets;
   for (const int side : {0, 1}) {

@@ -57,9 +57,6 @@ struct Face {
   Opening mouth;
   Opening lips;                 ///< Their outer borders.
   std::array<Opening, 2> eyes;  ///< The subject's right, then left.
-  /// How far above each eye lies the skin that a blink stretches, and half the height of that strip.
-  std::array<float, 2> lid_skin{0.0565, 0.0565};
-  float lid_strip = 0.0385F;
 
  private:
   [[nodiscard]] float eye_line(float x, Contour Opening::* edge) const;

@@ -45,7 +45,8 @@ cv::Mat3f spread(const cv::Mat3f& colour, const cv::Mat1b& known) {
 
 cv::Mat widened(const cv::Mat& part, const cv::Rect& place, cv::Size size, cv::BorderTypes border) {
   cv::Mat whole;
-  cv::copyMakeBorder(part, whole, place.y, size.height - place.br().y, place.x, size.width - place.br().x, border | cv::BORDER_ISOLATED);
+  cv::copyMakeBorder(part, whole, place.y, size.height - place.br().y, place.x,
+                     size.width - place.br().x, border | cv::BORDER_ISOLATED);
   return whole;
 }
 

@@ -3,29 +3,42 @@
 #include <algorithm>
 
 #include "base/curves.hpp"
+#include "fit/sheet.hpp"
 
 namespace embodiedhead::fit {
+namespace {
 
-bool wears_glasses(const Portrait& portrait) {
+/// Whether one sharp line runs across x = `middle`, somewhere from `low` to `high`. It must stand
+/// out from its surroundings, as one of many wrinkles does not.
+bool has_line(const Portrait& portrait, float middle, float low, float high) {
   constexpr float kReach = 0.016F;
-  const float middle = portrait.face.points(0, mark::kBridge);
   const auto step_at = [&](float x, float y) {
     const Vector3f above = portrait.colour_at({x, y + kReach});
     const Vector3f below = portrait.colour_at({x, y - kReach});
     return (above - below).norm() / (std::max(above.norm(), below.norm()) + 0.3F);
   };
-  for (int row = -12; row <= 24; ++row) {
-    // A bridge may arch, so each column takes its best nearby row. Nearly all must show the line.
+  std::vector<float> rows;
+  for (const float y : evenly(low, high, 36)) {
+    // A frame may arch, so each column takes its best nearby row. Nearly all must show the line.
     std::vector<float> columns;
-    for (int column = -6; column <= 6; ++column) {
-      const float x = middle + 0.016F * static_cast<float>(column);
-      const float y = 0.008F * static_cast<float>(row);
+    for (const float x : evenly(middle - 0.1F, middle + 0.1F, 12)) {
       columns.push_back(std::max({step_at(x, y - 0.01F), step_at(x, y), step_at(x, y + 0.01F)}));
     }
     std::ranges::sort(columns);
-    if (columns[1] > 0.2F) return true;
+    rows.push_back(columns[1]);
   }
-  return false;
+  std::ranges::sort(rows);
+  return rows.back() > 0.12F + 2 * rows[rows.size() / 2];
+}
+
+}  // namespace
+
+bool wears_glasses(const Portrait& portrait) {
+  const auto has_rim = [&](const Opening& eye) {
+    return has_line(portrait, eye.centre(), -0.42F, -0.13F);
+  };
+  return has_line(portrait, portrait.face.points(0, mark::kBridge), -0.1F, 0.2F) &&
+         std::ranges::all_of(portrait.face.eyes, has_rim);
 }
 
 void hold_glasses(const Face& face, const Vector2f& point, Offsets& offsets) {

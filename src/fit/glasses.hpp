@@ -5,7 +5,7 @@
 
 namespace embodiedhead::fit {
 
-/// By the bridge: bare skin has no sharp line right across the top of the nose.
+/// By the sharp lines of a bridge and two lower rims. It misses glasses with no rims.
 bool wears_glasses(const Portrait& portrait);
 
 /// Stills the skin wherever a frame may lie, so that it keeps its shape. The lids still move.

@@ -140,25 +140,35 @@ std::vector<Sheet> mouth_sheets(const Portrait& portrait, const Face& rest) {
   const float freedom = 0.3F * ramp(parted, 0.01, 0.04);
 
   // `paint` takes the distance from the middle of the mouth, and the height above its seam.
-  const auto arch = [=, &rest](float depth, float half_width, float top, float bottom, float spacing,
-                        const Offsets& offsets, auto paint) {
+  const auto arch = [=, &rest](float depth, float half_width, float top, float bottom,
+                               float spacing, const Offsets& offsets, auto paint) {
     // In the photo, what follows the jaw is lower by its share of the lips' gap.
     const float lift = 0.6F * parted * offsets(1, head::arkit::jawOpen) /
                        lower_teeth_offsets()(1, head::arkit::jawOpen);
     return Sheet{
         .columns = evenly(centre - half_width, centre + half_width, 10),
         .rows = [=](float) { return evenly(seam - lift + top, seam - lift + bottom, 2); },
-        .vertex = [=, &rest](const Vector2f& p) { return Sheet::Vertex{.depth = relief(rest, {p.x(), seam}) - depth,
-                                   .lift = lift,
-                                   .offsets = offsets};
+        .vertex =
+            [=, &rest](const Vector2f& p) {
+              return Sheet::Vertex{
+                  .depth = relief(rest, {p.x(), seam}) - depth, .lift = lift, .offsets = offsets};
             },
-        .paint = [=, &rest](const Vector2f& p) {
-  // Nothing may show past the cheeks, even as the head turns.
-  Vector4f painted = paint(p.x() - centre, p.y() - seam + lift);
-  painted.w() *= ramp(std::abs(rest.mouth.across(p.x())), 1.4, 1.2) * ramp(rest.beyond_outline({p.x(), std::max(p.y(), seam - 0.2F)}), -0.04, -0.08);
-  return painted; },
+        .paint =
+            [=, &rest](const Vector2f& p) {
+              // Nothing may show past the cheeks, even as the head turns.
+              Vector4f painted = paint(p.x() - centre, p.y() - seam + lift);
+              painted.w() *=
+                  ramp(std::abs(rest.mouth.across(p.x())), 1.4, 1.2) *
+                  ramp(rest.beyond_outline({p.x(), std::max(p.y(), seam - 0.2F)}), -0.04, -0.08);
+              return painted;
+            },
         .spacing = [=](const Vector2f&) { return spacing; },
-        .freedom = [=](const Vector2f&) { return Freedom{freedom, freedom / 2}; }};
+        .freedom =
+            [=](const Vector2f& p) {
+              // A channel that fell to zero would leave a garish colour.
+              const Vector4f painted = paint(p.x() - centre, p.y() - seam + lift);
+              return Freedom{std::min(freedom, 0.6F * painted.head<3>().minCoeff()), freedom / 2};
+            }};
   };
   constexpr float kUpperEdge = -0.03F;
   constexpr float kLowerEdge = 0.004F;

@@ -8,8 +8,9 @@ namespace embodiedhead::fit {
 
 /// Face, hair and shoulders: one relief, cut open along the eyes and the mouth.
 std::vector<Sheet> skin_sheets(const Portrait& portrait, const Face& rest);
-/// Has `rest` blink by stretching the barest skin above each eye, so that no lash or crease smears.
-void find_lid_skin(const Portrait& portrait, Face& rest);
+/// Eyelids, which a photo of open eyes does not show. They wait behind the brows, and in a blink
+/// come down over the stretched lashes.
+std::vector<Sheet> lid_sheets(const Portrait& portrait, const Face& rest);
 /// An iris that slides over a fixed white, for each eye.
 std::vector<Sheet> eye_sheets(const Portrait& portrait);
 /// The upper lip's shadow, teeth, tongue and throat.

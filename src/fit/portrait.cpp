@@ -11,6 +11,7 @@
 #include "base/fail.hpp"
 #include "fit/beyond_photo.hpp"
 #include "fit/filters.hpp"
+#include "fit/inner_lips.hpp"
 #include "fit/landmarker.hpp"
 #include "fit/matte.hpp"
 
@@ -30,33 +31,6 @@ Pixel sample(const cv::Mat_<Pixel>& image, cv::Point2f at) {
   const float t = y - std::floor(y);
   return (image(row, column) * (1 - s) + image(row, column + 1) * s) * (1 - t) +
          (image(row + 1, column) * (1 - s) + image(row + 1, column + 1) * s) * t;
-}
-
-/// Landmarks put shut lips a little apart and a little off. Their seam is the darkest line nearby.
-void snap_shut_lips(Portrait& portrait) {
-  const Opening& mouth = portrait.face.mouth;
-  constexpr float kShutBelow = 0.04F;
-  if (mouth.gap(mouth.centre()) > kShutBelow) return;
-  Landmarks points = portrait.face.points;
-  const auto middle = [&](float x) { return (mouth.upper(x) + mouth.lower(x)) / 2; };
-  for (std::size_t i = 0; i < mark::kUpperLipRings[0].size(); ++i) {
-    const int upper = mark::kUpperLipRings[0].at(i);
-    const float x = points(0, upper);
-    float darkest = std::numeric_limits<float>::max();
-    for (int step = -14; step <= 14; ++step) {
-      const float shift = 0.002F * static_cast<float>(step);
-      float light = std::abs(shift);
-      for (const float beside : {x - 0.015F, x, x + 0.015F}) {
-        light += portrait.colour_at({beside, middle(beside) + shift}).mean();
-      }
-      if (light < darkest) {
-        darkest = light;
-        points(1, upper) = middle(x) + shift;
-      }
-    }
-    points.col(mark::kLowerLipRings[0].at(i)).head<2>() = points.col(upper).head<2>();
-  }
-  portrait.face = Face(points);
 }
 
 cv::Mat as_floats(const cv::Mat& bytes) {
@@ -87,19 +61,24 @@ void cut_out(const media::Image& image, const Crop& upright, Portrait& portrait)
   const cv::Mat3f colour = as_floats(rgb);
   if (image.alpha.empty()) {
     const Crop head{pivot - cv::Point2f(seen.tl()) - cv::Point2f(0, 0.3F * unit), 4.2F * unit};
-    portrait.matte = widened(find_person(rgb(seen), head, unit), seen, rgb.size(), cv::BORDER_CONSTANT);
+    portrait.matte =
+        widened(find_person(rgb(seen), head, unit), seen, rgb.size(), cv::BORDER_CONSTANT);
     cv::Mat1b clear = cv::Mat1b::zeros(rgb.size());
     shrunk(portrait.matte < 0.02, 0.03F * unit)(seen).copyTo(clear(seen));
     const cv::Mat3f setting = spread(colour, clear);
     portrait.colour = foreground(colour, portrait.matte, setting);
     // Out of focus, as behind a portrait, which also hides where it was filled in.
-    blurred(widened(setting(seen), seen, rgb.size(), cv::BORDER_REFLECT), 0.015 * unit).convertTo(portrait.setting, CV_8U, 255);
+    blurred(widened(setting(seen), seen, rgb.size(), cv::BORDER_REFLECT), 0.015 * unit)
+        .convertTo(portrait.setting, CV_8U, 255);
   } else {
     portrait.matte = as_floats(upright.cut(image.alpha, canvas.pixels(), cv::INTER_LINEAR));
     portrait.colour = spread(colour, portrait.matte > 0.5);
   }
   complete_person(portrait.colour, portrait.matte, seen, pivot + cv::Point2f(0, 0.5F * unit), unit);
   portrait.lowest = canvas.to_face(seen.br()).y();
+  // Made-up clothes soon look it, so a tall picture gets its room above the head instead.
+  const int foot = cvRound(canvas.to_pixels({0, std::min(portrait.lowest - 0.8F, -2.7F)}).y);
+  portrait.matte.rowRange(std::min(foot, rgb.rows), rgb.rows) = 0;
 }
 
 }  // namespace
@@ -169,7 +148,7 @@ Portrait make_portrait(const media::Image& image, const Landmarks& found, const 
   cv::warpAffine(cv::Mat1b(image.rgb.size(), 255), in_frame, to_canvas, sharp.size(),
                  cv::INTER_NEAREST);
   sharp.copyTo(portrait.colour, shrunk((portrait.matte > 0.97) & in_frame, 4));
-  snap_shut_lips(portrait);
+  portrait.face = with_true_lips(portrait);
   return portrait;
 }
 

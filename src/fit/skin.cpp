@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "base/curves.hpp"
 #include "fit/glasses.hpp"
@@ -103,8 +104,9 @@ Freedom freedom(const Portrait& portrait, const Vector2f& point) {
            point.y() > opening.lower(point.x()) - 2.5F * kPixel;
   };
   // Refinement sees only the middle of the canvas, and at its edge only part of each Gaussian.
-  if ((point - Vector2f(0, kCameraY)).lpNorm<Eigen::Infinity>() > kRefinedSide / 2 - 0.1F) return {};
-  if (borders(face.mouth) || borders(face.eyes[0]) || borders(face.eyes[1])) return {0.4, 0.1};
+  if ((point - Vector2f(0, kCameraY)).lpNorm<Eigen::Infinity>() > kRefinedSide / 2 - 0.1F)
+    return {};
+  if (borders(face.mouth) || borders(face.eyes[0]) || borders(face.eyes[1])) return {0.4, 0.05};
   return {0.4, 0.4, portrait.matte_at(point) < 0.99F ? 0.4F : 0};
 }
 
@@ -117,7 +119,7 @@ Vector4f paint(const Portrait& portrait, Band band, Vector2f point) {
     const float away = inward * (point.y() - (inward > 0 ? mouth.upper : mouth.lower)(point.x()));
     const float edge = ramp(mouth.gap(point.x()), 0, 0.015) * ramp(away, 3 * kPixel, 0);
     point.y() += inward * 2.5F * kPixel * edge;
-    shade = 1 - 0.5F * edge;
+    shade = 1 - 0.58F * edge;
   }
   // Several Gaussians overlap at each point, so each needs less than the matte's own opacity.
   const float matte = portrait.matte_at(point);
@@ -145,17 +147,26 @@ float relief(const Face& face, const Vector2f& point) {
 std::vector<Sheet> skin_sheets(const Portrait& portrait, const Face& rest) {
   const Face& face = portrait.face;
   const bool glasses = wears_glasses(portrait);
-  std::vector<Sheet> sheets;
-  for (const Band band : {Band::brow, Band::cheek, Band::jaw}) {
-    sheets.push_back(
-        {.columns = columns(),
-         .rows = [&, band](float x) { return rows(face, band, x); },
-         .vertex = [&, band,
-                    glasses](const Vector2f& p) { return vertex(face, rest, glasses, band, p); },
-         .paint = [&, band](const Vector2f& p) { return paint(portrait, band, p); },
-         .spacing = [&](const Vector2f& p) { return spacing(portrait, p); },
-         .freedom = [&](const Vector2f& p) { return freedom(portrait, p); }});
-  }
+  const auto sheet = [&](Band band, auto kept) {
+    return Sheet{.columns = columns(),
+                 .rows =
+                     [&, band, kept](float x) {
+                       const std::vector<float> all = rows(face, band, x);
+                       const std::span<const float> part = kept(std::span(all));
+                       return std::vector(part.begin(), part.end());
+                     },
+                 .vertex = [&, band, glasses](
+                               const Vector2f& p) { return vertex(face, rest, glasses, band, p); },
+                 .paint = [&, band](const Vector2f& p) { return paint(portrait, band, p); },
+                 .spacing = [&](const Vector2f& p) { return spacing(portrait, p); },
+                 .freedom = [&](const Vector2f& p) { return freedom(portrait, p); }};
+  };
+  constexpr std::size_t kLidRows = 5;  // About nine pixels.
+  std::vector sheets{sheet(Band::brow, [](auto all) { return all.first(all.size() - kLidRows); })};
+  // They would come down over the frames of glasses.
+  if (!glasses) std::ranges::copy(lid_sheets(portrait, rest), std::back_inserter(sheets));
+  sheets.push_back(sheet(Band::brow, [](auto all) { return all.last(kLidRows + 1); }));
+  for (const Band band : {Band::cheek, Band::jaw}) sheets.push_back(sheet(band, std::identity()));
   return sheets;
 }
 

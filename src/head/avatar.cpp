@@ -72,7 +72,7 @@ View Avatar::framed(int width, int height) const {
   if (width >= height) return view;
   constexpr float kNarrowest = 0.8F;
   constexpr float kSway =
-      0.06F;  // Of the side: how far the body's lower edge is kept out of sight.
+      0.08F;  // Of the side: how far the body's lower edge is kept out of sight.
   const float shape = static_cast<float>(width) / static_cast<float>(height);
   const float tall = view.side * std::max(1.0F, kNarrowest / shape);
   const float bottom = view.centre_y - view.side / 2;
