@@ -45,7 +45,6 @@ Pose with(std::initializer_list<std::pair<int, float>> values) {
 TEST_CASE("An avatar at rest looks like its photo", "[fit]") {
   const fit::Likeness made = fit::avatar_from_photo(kPhoto);
   CHECK(made.decibels > 40);
-  // At rest, a little of the photo's smile and turn is gone.
   const fit::Portrait portrait = fit::read_portrait(kPhoto, {4, -0.25, 128});
   const cv::Rect face(186, 170, 140, 210);
   cv::Mat3b photo;

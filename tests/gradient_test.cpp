@@ -104,7 +104,7 @@ TEST_CASE("The shipped face's gradient for motion agrees with finite differences
   };
   for (const auto& [name, value] : {std::pair{"jawOpen", 0.2F},
                                     {"mouthPucker", 0.4F},
-                                    {"eyeBlinkLeft", 0.4F},
+                                    {"eyeBlinkLeft", 0.7F},
                                     {"headYaw", 0.03F},
                                     {"headRoll", 0.02F},
                                     {"headY", 0.002F}}) {
@@ -117,6 +117,7 @@ TEST_CASE("The shipped face's gradient for motion agrees with finite differences
     INFO(name);
     // Differences also see pixels cross the cut-off at 1/255, where there is no gradient.
     const double ratio = slope * 0.04 * value / rise;
-    CHECK((ratio > 0.94 && ratio < 1.01));
+    CHECK(ratio > 0.94);
+    CHECK(ratio < 1.01);
   }
 }
