@@ -20,6 +20,10 @@ SHIPPED = Path(__file__).resolve().parent.parent / "models/default"
 STAGES = ["encoder", "motion", "renderer"]
 
 
+def first(output: Tensor | tuple[Tensor, ...]) -> Tensor:
+    return output[0] if isinstance(output, tuple) else output
+
+
 class Encoder(nn.Module):
     def __init__(self, source: str, layers: list[int] | None) -> None:
         from transformers import AutoFeatureExtractor, AutoModel, logging
@@ -36,13 +40,18 @@ class Encoder(nn.Module):
             )
         if self.network.config.do_stable_layer_norm:
             raise ValueError(f"{source}: only base-style encoders are supported")
-        del blocks[max(*self.layers, 1) :]
+        del blocks[max(self.layers) :]
 
     def forward(self, samples: Tensor) -> Tensor:
         if self.normalise:
             variance, mean = torch.var_mean(samples, 1, correction=0, keepdim=True)
             samples = (samples - mean) / (variance + 1e-7).sqrt()
-        states = self.network(samples, output_hidden_states=True).hidden_states
+        # The network's own forward makes an attention mask, which a trace would tie to the CPU.
+        network, encoder = self.network, self.network.encoder
+        x = first(network.feature_projection(network.feature_extractor(samples).transpose(1, 2)))
+        states = [encoder.layer_norm(x + encoder.pos_conv_embed(x))]
+        for block in encoder.layers:
+            states.append(first(block(states[-1])))
         return torch.stack([states[layer] for layer in self.layers], 1)
 
 
@@ -55,6 +64,8 @@ def traced_encoder(config: dict[str, Any]) -> Any:
     other = torch.randn(2, 13000)
     if (traced(other) - encoder(other)).abs().max() > 1e-3:
         raise ValueError("tracing this encoder fixed the length of its input")
+    if "Device = prim::Constant" in str(traced.inlined_graph):
+        raise ValueError("tracing this encoder tied it to the CPU")
     return traced
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,25 +18,24 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build/core/bin"
 
 
-def passes(*command: str | Path, **variables: str) -> bool:
+def passes(*command: str, **variables: str) -> bool:
     environment = os.environ | {"EMBODIEDHEAD_TEST_DEVICE": "cuda"} | variables
     return subprocess.run(command, cwd=ROOT, env=environment).returncode == 0
 
 
 def run_tests(models: Path) -> dict[str, bool]:
-    suite = BIN / "embodiedhead_tests"
-    pytest = [sys.executable, "-m", "pytest", "-q", "tests/test_device.py"]
-    results = {
-        "suite": passes(suite, "~[long]"),
-        "torchscript": passes(*pytest, EMBODIEDHEAD_TEST_MODELS=str(models)),
-    }
-    for tool in ("memcheck", "racecheck", "initcheck", "synccheck"):
-        # With the allocator's cache off, each tensor has bounds of its own.
-        results[tool] = passes(
-            *["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", suite, "[kernels]"],
-            PYTORCH_NO_CUDA_MEMORY_CACHING="1",
-        )
-    return results
+    suite = str(BIN / "embodiedhead_tests")
+    results = {"suite": passes(suite, "~[long]")}  # Alone, since it fills the GPU's memory.
+    pytest = [sys.executable, "-m", "pytest", "-q", "-rP", "--tb=short", "tests/test_device.py"]
+    with ThreadPoolExecutor() as pool:
+        runs = {"torchscript": pool.submit(passes, *pytest, EMBODIEDHEAD_TEST_MODELS=str(models))}
+        for tool in ("memcheck", "racecheck", "initcheck", "synccheck"):
+            sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1"]
+            # With the allocator's cache off, each tensor has bounds of its own.
+            runs[tool] = pool.submit(
+                passes, *sanitizer, suite, "[kernels]", PYTORCH_NO_CUDA_MEMORY_CACHING="1"
+            )
+    return results | {name: run.result() for name, run in runs.items()}
 
 
 def bench(model: Path, *cases: str) -> dict[str, Any]:

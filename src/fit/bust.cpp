@@ -27,12 +27,15 @@ head::arkit::Pose pose_shown(const Face& face) {
   const Vector3f up = face.points.col(mark::kForehead) - face.points.col(mark::kChin);
   head::arkit::Pose pose{};
   // Landmarks lean a little from face to face, even when the head is straight.
-  const auto beyond = [](float angle, float lean, float most) { return std::clamp(angle - std::clamp(angle, -lean, lean), -most, most); };
+  const auto beyond = [](float angle, float lean, float most) {
+    return std::clamp(angle - std::clamp(angle, -lean, lean), -most, most);
+  };
   pose[headYaw] = beyond(std::atan2(-across.z(), across.x()), 0.05F, kMostYaw);
   pose[headPitch] = beyond(std::atan2(up.z(), up.y()), 0.12F, kMostPitch);
   const float width = 2 * face.mouth.half_width() / across.x();
   const float grin = ramp(width, 0.56, 0.76) * ramp(face.mouth.gap(face.mouth.centre()), 0, 0.1);
-  pose[mouthSmileLeft] = pose[mouthSmileRight] = std::max(0.55F * grin, 0.25F * ramp(width, 0.66, 0.8));
+  pose[mouthSmileLeft] = pose[mouthSmileRight] =
+      std::max(0.55F * grin, 0.25F * ramp(width, 0.66, 0.8));
   head::arkit::settle(pose);  // The eyes were on the camera.
   return pose;
 }

@@ -35,14 +35,15 @@ class AvatarBatches final : public BatchRenderer {
     while (true) {
       Slot& slot = ready(lane, batch);
       const auto& results = (*slot.recording)(motion);
-      const Tensor needed = lane.download(results[1]);
       auto pictures = results[0].narrow(0, 0, motion.size(0)).unbind();
-      for (Tensor& picture : pictures) picture = lane.download(picture);
-      lane.finish();
-      if (needed.item<int64_t>() <= batch * slot.room) return pictures;
+      pictures.push_back(results[1]);
+      pictures = lane.fetch(pictures);
+      const auto needed = pictures.back().item<int64_t>();
+      pictures.pop_back();
+      if (needed <= batch * slot.room) return pictures;
       // A third to spare, so that a moving head seldom overflows again.
       const std::scoped_lock lock(mutex_);
-      room_ = std::max(room_, needed.item<int64_t>() / batch * 4 / 3 + 1);
+      room_ = std::max(room_, needed / batch * 4 / 3 + 1);
     }
   }
 

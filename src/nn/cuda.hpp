@@ -15,6 +15,10 @@ inline constexpr bool kBuilt = EMBODIEDHEAD_CUDA;
 /// This thread's cudaStream_t on the current device.
 void* current_stream();
 
+/// Queues a copy between pinned memory and the device. LibTorch's would make the pinned buffer mark
+/// this stream when freed, from any thread, which spoils a capture that happens to be under way.
+void copy(void* to, const void* from, std::size_t bytes);
+
 std::string card_name(c10::Device device);
 /// The newest CUDA that the driver runs, such as "13.0".
 std::string driver_version();

@@ -3,6 +3,22 @@
 #include <algorithm>
 
 namespace embodiedhead::nn {
+namespace {
+
+Tensor host_buffer(at::IntArrayRef shape, at::ScalarType type, at::Device device) {
+  return at::empty(shape, at::dtype(type).pinned_memory(device.is_cuda()));
+}
+
+/// Both are contiguous, and one is a host buffer.
+void transfer(const Tensor& to, const Tensor& from) {
+  if (to.is_cpu() && from.is_cpu()) {
+    to.copy_(from);
+  } else if constexpr (cuda::kBuilt) {
+    cuda::copy(to.data_ptr(), from.const_data_ptr(), to.nbytes());
+  }
+}
+
+}  // namespace
 
 int64_t batch_within(int64_t room) {
   return *(std::ranges::upper_bound(kBatchSizes, std::max<int64_t>(room, 1)) - 1);
@@ -20,13 +36,19 @@ Lane::Lane(at::Device device) : device_(device) {
   thread_.submit(open).get();
 }
 
-Tensor Lane::download(const Tensor& tensor) const {
-  const auto options = at::dtype(tensor.dtype()).pinned_memory(device_.is_cuda());
-  return at::empty(tensor.sizes(), options).copy_(tensor, /*non_blocking=*/true);
+std::vector<Tensor> Lane::fetch(std::span<const Tensor> tensors) const {
+  std::vector<Tensor> copies;
+  for (const Tensor& tensor : tensors)
+    copies.push_back(host_buffer(tensor.sizes(), tensor.scalar_type(), device_));
+  for (std::size_t i = 0; i < copies.size(); ++i) transfer(copies[i], tensors[i].contiguous());
+  synchronise(device_);
+  return copies;
 }
 
 Recording::Recording(Lane& lane, at::IntArrayRef shape, Work work, bool steady)
-    : input_(at::zeros(shape, lane.device())), replay_([this, work = std::move(work)] {
+    : staged_(host_buffer(shape, at::kFloat, lane.device())),
+      input_(at::zeros(shape, lane.device())),
+      replay_([this, work = std::move(work)] {
         const c10::InferenceMode inference;
         results_ = work(input_);
       }) {
@@ -37,9 +59,8 @@ Recording::Recording(Lane& lane, at::IntArrayRef shape, Work work, bool steady)
 }
 
 const std::vector<Tensor>& Recording::operator()(const Tensor& rows) {
-  // The pinned allocator does not reuse a buffer until the copy from it has finished.
-  input_.narrow(0, 0, rows.size(0))
-      .copy_(input_.is_cuda() ? rows.pin_memory() : rows, /*non_blocking=*/true);
+  const auto part = [&](const Tensor& whole) { return whole.narrow(0, 0, rows.size(0)); };
+  transfer(part(input_), part(staged_).copy_(rows));
   replay_();
   return results_;
 }

@@ -23,11 +23,8 @@ class Lane {
   [[nodiscard]] at::Device device() const { return device_; }
   [[nodiscard]] Workers& thread() { return thread_; }
 
-  // The rest is for that thread alone.
-
-  /// Begins a copy into pinned host memory, which is whole after `finish`.
-  [[nodiscard]] Tensor download(const Tensor& tensor) const;
-  void finish() const { synchronise(device_); }
+  /// For that thread alone: copies tensors into pinned host memory, and waits for all its work.
+  [[nodiscard]] std::vector<Tensor> fetch(std::span<const Tensor> tensors) const;
 
  private:
   friend class Recording;
@@ -49,10 +46,12 @@ class Recording {
   Recording& operator=(const Recording&) = delete;
   ~Recording() = default;
 
-  /// `rows`, on the CPU, may be fewer than the batch. The results last until the lane's next work.
+  /// `rows`, on the CPU, may be fewer than the batch. Fetch the results before the lane's next
+  /// work.
   const std::vector<Tensor>& operator()(const Tensor& rows);
 
  private:
+  Tensor staged_;  ///< Pinned.
   Tensor input_;
   std::vector<Tensor> results_;
   std::function<void()> replay_;

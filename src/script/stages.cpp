@@ -44,10 +44,7 @@ class BatchRenderer final : public head::BatchRenderer {
   [[nodiscard]] int64_t most_frames() const override { return 1; }  // As its signature says.
 
   std::vector<Tensor> draw(const Tensor& motion, nn::Lane& lane) override {
-    const Tensor bytes =
-        lane.download(draw_frame(module_, motion[0], width_, height_, finish_.finish));
-    lane.finish();
-    return {bytes};
+    return lane.fetch(std::array{draw_frame(module_, motion[0], width_, height_, finish_.finish)});
   }
 
  private:

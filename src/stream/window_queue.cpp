@@ -69,9 +69,8 @@ std::vector<WindowQueue::Codes> WindowQueue::run(std::span<const Request* const>
   const Tensor sampled = nn::within_memory("the networks", [&] {
     const auto [place, added] = recordings_.try_emplace(
         {batch, frames, steps}, *lane_, std::array{batch, packed.size(1)}, work, steady);
-    return lane_->download(place->second(packed).front());
+    return lane_->fetch(place->second(packed)).front();
   });
-  lane_->finish();
   std::vector<Codes> codes;
   for (std::int64_t i = 0; i < packed.size(0); ++i) {
     const auto values = elements(sampled[i]);

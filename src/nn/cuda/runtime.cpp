@@ -99,6 +99,10 @@ class OwnStream {
 
 void* current_stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
 
+void copy(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, c10::cuda::getCurrentCUDAStream()));
+}
+
 std::string card_name(c10::Device device) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, device.index()));
