@@ -180,7 +180,7 @@ TEST_CASE("A full GPU refuses the newcomer, and spares the rest", "[batching]") 
     taken = fill_memory();
   } else {
     state->appearance = state->default_appearance();
-    state->appearance->batch_renderer = [](auto...) -> std::unique_ptr<head::BatchRenderer> {
+    state->appearance->batch_renderer = [](const auto&...) -> std::unique_ptr<head::BatchRenderer> {
       C10_THROW_ERROR(OutOfMemoryError, "full");
     };
   }

@@ -60,7 +60,7 @@ TEST_CASE("A photo with parted lips gives lips that shut", "[fit]") {
   const auto teeth = [](const cv::Mat3b& picture) {
     cv::Mat1b pale(40, 52);
     pale.forEach([&](uchar& is, const int* at) {
-      const cv::Vec3b c = picture(300 + at[0], 230 + at[1]);
+      const cv::Vec3b& c = picture(300 + at[0], 230 + at[1]);
       is = c[1] > 120 && c[1] > 0.87 * c[0] ? 1 : 0;
     });
     return cv::countNonZero(pale);

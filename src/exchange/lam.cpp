@@ -39,9 +39,9 @@ Mesh read_mesh(const Glb& glb, int64_t count, const std::string& origin) {
   const Json& attributes = primitive.at("attributes");
   Mesh result{glb.read(attributes.at("POSITION"), count, 3), at::zeros({arkit::kWeights, count, 3}),
               at::zeros(count)};
-  const Json& names = mesh.at("extras").at("targetNames");
+  const std::vector<std::string> names = mesh.at("extras").at("targetNames");
   for (int weight = 0; weight < arkit::kWeights; ++weight) {
-    const auto found = std::find(names.begin(), names.end(), std::string(arkit::kNames.at(weight)));
+    const auto found = std::ranges::find(names, arkit::kNames.at(weight));
     if (found == names.end()) continue;
     result.shapes[weight] =
         glb.read(primitive.at("targets").at(found - names.begin()).at("POSITION"), count, 3);

@@ -100,8 +100,11 @@ float lip_closing(const Face& face, const Vector2f& point, Band band) {
   const float away = std::abs(point.y() - (upper ? face.mouth.upper : face.mouth.lower)(point.x()));
   // Far from the lips the skin follows a broad, smooth version of the gap.
   const float centre = face.mouth.centre();
-  const float broad = face.mouth.gap(centre) * ramp(std::abs(point.x() - centre), 0.7, 0);
-  const float gap = std::lerp(face.mouth.gap(point.x()), broad, ramp(away, 0.05, 0.3));
+  const auto travel = [&](float x) {
+    return face.mouth.gap(x) + face.tuck * face.mouth.parting(x);
+  };
+  const float broad = travel(centre) * ramp(std::abs(point.x() - centre), 0.7, 0);
+  const float gap = std::lerp(travel(point.x()), broad, ramp(away, 0.05, 0.3));
   return upper ? -0.3F * gap * ramp(away, 0.28, 0.03) : 0.7F * gap * ramp(away, 1.0, 0.05);
 }
 

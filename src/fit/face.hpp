@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -35,6 +37,10 @@ struct Opening {
   /// -1 and 1 at the corners.
   [[nodiscard]] float across(float x) const { return (x - centre()) / half_width(); }
   [[nodiscard]] float gap(float x) const { return std::max(0.0F, upper(x) - lower(x)); }
+  /// How a gap narrows: 1 in the middle, and 0 at the corners.
+  [[nodiscard]] float parting(float x) const {
+    return std::sqrt(std::max(0.0F, 1 - across(x) * across(x)));
+  }
 };
 
 /// The skin is cut along the eyes and along the mouth, into three bands.
@@ -57,6 +63,8 @@ struct Face {
   Opening mouth;
   Opening lips;                 ///< Their outer borders.
   std::array<Opening, 2> eyes;  ///< The subject's right, then left.
+  float tuck = 0;               ///< How far the lower lip slides behind the upper when they shut.
+  bool shows_teeth = false;
 
  private:
   [[nodiscard]] float eye_line(float x, Contour Opening::* edge) const;

@@ -36,11 +36,6 @@ class ToothFinder {
   Vector3f lip_ = Vector3f::Zero();
 };
 
-/// How a gap between lips narrows toward the corners.
-float parting(const Opening& mouth, float x) {
-  return std::sqrt(std::max(0.0F, 1 - square(mouth.across(x))));
-}
-
 /// How far teeth reach above and below the landmarks' opening, in the middle of the mouth.
 std::optional<Vector2f> teeth_beyond(const Portrait& portrait) {
   const ToothFinder is_tooth(portrait);
@@ -57,8 +52,12 @@ std::optional<Vector2f> teeth_beyond(const Portrait& portrait) {
     float high = found.back();
     while (low > lips.lower(x) + 0.03F && is_tooth({x, low})) low -= kStep;
     while (high < lips.upper(x) - 0.02F && is_tooth({x, high})) high += kStep;
-    reaches[0].push_back((high - mouth.upper(x)) / parting(mouth, x));
-    reaches[1].push_back((mouth.lower(x) - low) / parting(mouth, x));
+    // A lip's wet rim is pale too. But it is thin, and has no dark line beneath it.
+    const auto light = [&](float y) { return portrait.colour_at({x, y}).mean(); };
+    const float beneath = light(std::ranges::min(evenly(low - 0.024F, low, 6), {}, light));
+    if (high - low < 0.065F && beneath > 0.72F * light(low - 0.05F)) continue;
+    reaches[0].push_back((high - mouth.upper(x)) / mouth.parting(x));
+    reaches[1].push_back((mouth.lower(x) - low) / mouth.parting(x));
   }
   if (reaches[0].size() < 7) return {};
   for (auto& reach : reaches) std::ranges::sort(reach);
@@ -68,11 +67,23 @@ std::optional<Vector2f> teeth_beyond(const Portrait& portrait) {
   return Vector2f(most(reaches[0]), most(reaches[1]));
 }
 
+/// How much of the landmarks' opening is really dark, in the middle of the mouth.
+float dark_height(const Portrait& portrait) {
+  const Face& face = portrait.face;
+  const float x = face.mouth.centre();
+  const float lip = portrait.colour_at({x, (face.mouth.lower(x) + face.lips.lower(x)) / 2}).mean();
+  const auto dark = std::ranges::count_if(
+      evenly(face.mouth.lower(x), face.mouth.upper(x), 19),
+      [&](float y) { return portrait.colour_at({x, y}).mean() < std::min(0.5F * lip, 0.13F); });
+  return face.mouth.gap(x) * static_cast<float>(dark) / 20;
+}
+
 /// The darkest line near the middle of the opening.
 float seam_at(const Portrait& portrait, float x) {
   const Opening& mouth = portrait.face.mouth;
   const auto middle = [&](float at) { return (mouth.upper(at) + mouth.lower(at)) / 2; };
-  return middle(x) + std::ranges::min(evenly(-0.028, 0.028, 28), {}, [&](float shift) {
+  const float reach = std::max(0.028F, mouth.gap(x) / 2 + 0.008F);
+  return middle(x) + std::ranges::min(evenly(-reach, reach, 28), {}, [&](float shift) {
            float light = std::abs(shift);
            for (const float beside : {x - 0.015F, x, x + 0.015F})
              light += portrait.colour_at({beside, middle(beside) + shift}).mean();
@@ -85,7 +96,8 @@ float seam_at(const Portrait& portrait, float x) {
 Face with_true_lips(const Portrait& portrait) {
   const Opening& mouth = portrait.face.mouth;
   const auto teeth = teeth_beyond(portrait);
-  const bool shut = !teeth && mouth.gap(mouth.centre()) < 0.04F;
+  const float gap = mouth.gap(mouth.centre());
+  const bool shut = !teeth && (gap < 0.04F || (gap < 0.14F && dark_height(portrait) < 0.04F));
   Landmarks points = portrait.face.points;
   for (std::size_t i = 0; i < mark::kUpperLipRings[0].size(); ++i) {
     auto upper = points.col(mark::kUpperLipRings[0].at(i));
@@ -94,11 +106,15 @@ Face with_true_lips(const Portrait& portrait) {
       upper.y() = seam_at(portrait, upper.x());
       lower.head<2>() = upper.head<2>();
     } else if (teeth) {
-      upper.y() += teeth->x() * parting(mouth, upper.x());
-      lower.y() -= teeth->y() * parting(mouth, lower.x());
+      upper.y() += teeth->x() * mouth.parting(upper.x());
+      lower.y() -= teeth->y() * mouth.parting(lower.x());
     }
   }
-  return Face(points);
+  Face face(points);
+  face.shows_teeth = teeth.has_value();
+  // What the landmarks took for a gap is the lower lip's wet rim, which at rest should not show.
+  if (shut) face.tuck = std::clamp(0.6F * (gap - 0.015F), 0.0F, 0.025F);
+  return face;
 }
 
 }  // namespace embodiedhead::fit

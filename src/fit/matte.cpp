@@ -27,10 +27,10 @@ cv::Mat1f segment(const cv::Mat3b& rgb, const Crop& head) {
     for (const bool mirrored : {false, true}) {
       crop.mirrored = mirrored;
       const auto add = [&](const cv::Mat& small, cv::Mat1f& total) {
-        cv::Mat1f large;
+        cv::Mat large;
         cv::warpAffine(small, large, crop.to_picture(size), rgb.size(), cv::INTER_LINEAR,
                        cv::BORDER_REPLICATE);
-        total += large;
+        cv::add(total, large, total);
       };
       add(segmenter.run(rgb, crop).front().reshape(1, size).mul(trust), sum);
       add(trust, weights);
@@ -51,7 +51,7 @@ cv::Mat1b joined_to(const cv::Mat1b& mask, cv::Point point) {
 /// The colours of the known pixels nearest to a place.
 class Neighbours {
  public:
-  Neighbours(const cv::Mat3f& colour, const cv::Mat1b& known) : colour_(colour) {
+  Neighbours(cv::Mat3f colour, const cv::Mat1b& known) : colour_(std::move(colour)) {
     constexpr int kStep = 5;
     for (int y = 0; y < known.rows; y += kStep) {
       for (int x = y / kStep % kStep; x < known.cols; x += kStep) {

@@ -93,7 +93,7 @@ std::optional<float> biting_edge(const Portrait& portrait) {
     return sum;
   };
   const auto steps = static_cast<int>(std::min(mouth.gap(x), 0.13F) / kPixel);
-  if (steps < 3) return {};
+  if (steps < 3 || !portrait.face.shows_teeth) return {};
   int step = std::ranges::max(std::views::iota(1, steps), {}, whiteness);
   const float brightest = whiteness(step);
   while (step <= steps && whiteness(step) > 0.7F * brightest) ++step;

@@ -11,9 +11,9 @@ constexpr int64_t kMostRoom = int64_t{1} << 30;
 
 }  // namespace
 
-GridRasteriser::GridRasteriser(const GaussianTensors& gaussians, const splat::Camera& camera,
+GridRasteriser::GridRasteriser(GaussianTensors gaussians, const splat::Camera& camera,
                                at::Device device)
-    : gaussians_(gaussians), camera_(camera) {
+    : gaussians_(std::move(gaussians)), camera_(camera) {
   auto& [triangles, triangle, centre, axes, colour, opacity, layered] = gaussians_;
   colour = colour.t();
   opacity = opacity.clamp(0, 1);

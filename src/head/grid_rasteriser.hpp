@@ -16,7 +16,7 @@ class GridRasteriser {
   };
 
   /// The caller has checked the shapes and the indices.
-  GridRasteriser(const GaussianTensors& gaussians, const splat::Camera& camera, at::Device device);
+  GridRasteriser(GaussianTensors gaussians, const splat::Camera& camera, at::Device device);
 
   /// `vertices` is [frames, 3, n]. `room` is for each frame's pairs of a Gaussian and a tile.
   /// It never waits for the device.

@@ -119,7 +119,7 @@ struct FindStart {
     std::int32_t low = 0;
     for (std::int32_t high = room; low < high;) {
       const std::int32_t middle = low + (high - low) / 2;
-      if (static_cast<std::int64_t>(keys[middle] >> 32U) < tile) {
+      if (keys[middle] < static_cast<std::uint64_t>(tile) << 32U) {
         low = middle + 1;
       } else {
         high = middle;
@@ -131,6 +131,7 @@ struct FindStart {
 
 /// Entries past `room` are left out. `needed`, on the device, gets the room that all would take.
 template <typename Grid>
+// NOLINTNEXTLINE(readability-non-const-parameter): a kernel writes `needed`.
 Bins bin(const Grid& grid, const Scene& scene, std::int32_t room, std::int64_t* needed) {
   const std::int64_t all = std::int64_t{scene.frames} * scene.count;
   const unsigned tiles = scene.frames * scene.tiles();

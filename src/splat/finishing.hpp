@@ -27,8 +27,9 @@ struct FinishFrames {
                   finish.backdrop == nullptr ? finish.background
                                              : opaque(finish.backdrop + 3 * (place + offset)));
     };
-    if (finish.format == Format::rgb) return store<3>(colour(0), pixels + 3 * index);
-    if (finish.format == Format::rgba) return store<4>(colour(0), pixels + 4 * index);
+    if (finish.format == Format::rgb) store<3>(colour(0), pixels + 3 * index);
+    if (finish.format == Format::rgba) store<4>(colour(0), pixels + 4 * index);
+    if (finish.format != Format::yuv420) return;
 
     std::uint8_t* y_plane = pixels + frame * area() * 3 / 2;
     y_plane[place] = y_of(colour(0));
