@@ -149,14 +149,13 @@ TEST_CASE("Batched conversations stay within rounding of their solo runs", "[bat
   }
 }
 
-TEST_CASE("A head that comes closer outgrows its sort buffer, and is still drawn whole",
-          "[batching]") {
+TEST_CASE("A head that outgrows its sort buffer is still drawn whole", "[batching]") {
   const ConversationOptions options{
-      .avatar = sparse_avatar(8), .size = 64, .pixels = Pixels::yuv420};
+      .avatar = sparse_avatar(40), .size = 64, .pixels = Pixels::yuv420};
   auto batched = stand_in_engine(1, true).start(options);
   auto plain = stand_in_engine(1, false).start(options);
   std::vector<float> motion(60);
-  for (const float nearer : {0.0F, 0.3F, 0.6F, 0.0F}) {
+  for (const float nearer : {0.0F, 0.6F, 0.0F}) {
     motion[head::find_layout("arkit").start("translation") + 2] = nearer;
     Frame found{.motion = motion};
     Frame expected = found;

@@ -15,8 +15,8 @@ std::vector<std::uint8_t> bytes_of(const cv::Mat3b& picture) {
 }  // namespace
 
 std::vector<std::uint8_t> backdrop_from_image(const std::filesystem::path& path, cv::Size size) {
-  const media::Image image = media::read_image(path);
-  if (!image.alpha.empty()) image.rgb.clone().setTo(255, image.alpha < 128).copyTo(image.rgb);
+  media::Image image = media::read_image(path);
+  if (!image.alpha.empty()) image.rgb.setTo(cv::Scalar::all(255), image.alpha < 128);
   const cv::Size2d whole = image.rgb.size();
   const double scale = std::min(whole.width / size.width, whole.height / size.height);
   const cv::Size part(std::max(1, cvRound(size.width * scale)),

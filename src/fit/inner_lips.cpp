@@ -78,18 +78,41 @@ float dark_height(const Portrait& portrait) {
   return face.mouth.gap(x) * static_cast<float>(dark) / 20;
 }
 
-/// The darkest line near the middle of the opening.
-float seam_at(const Portrait& portrait, float x) {
-  const Opening& mouth = portrait.face.mouth;
-  const auto middle = [&](float at) { return (mouth.upper(at) + mouth.lower(at)) / 2; };
-  const float reach = std::max(0.028F, mouth.gap(x) / 2 + 0.008F);
-  return middle(x) + std::ranges::min(evenly(-reach, reach, 28), {}, [&](float shift) {
-           float light = std::abs(shift);
-           for (const float beside : {x - 0.015F, x, x + 0.015F})
-             light += portrait.colour_at({beside, middle(beside) + shift}).mean();
-           return light;
-         });
-}
+/// The darkest line along the opening. It is found as a whole first, or it would be jagged.
+class Seam {
+ public:
+  explicit Seam(const Portrait& portrait) : portrait_(&portrait), mouth_(&portrait.face.mouth) {
+    const float reach = 0.016F + mouth_->gap(mouth_->centre()) / 2;
+    bow_ = std::ranges::min(evenly(-reach, reach, 32), {}, [&](float bow) {
+      float light = 0;
+      for (const float across : evenly(-0.7, 0.7, 10))
+        light += light_at(mouth_->centre() + across * mouth_->half_width(), bow, 0);
+      return light;
+    });
+  }
+
+  float operator()(float x) const {
+    return line(x, bow_) + std::ranges::min(evenly(-0.012, 0.012, 12), {}, [&](float shift) {
+             return light_at(x, bow_, shift) + 4 * std::abs(shift);
+           });
+  }
+
+ private:
+  [[nodiscard]] float line(float x, float bow) const {
+    return (mouth_->upper(x) + mouth_->lower(x)) / 2 + bow * mouth_->parting(x);
+  }
+
+  [[nodiscard]] float light_at(float x, float bow, float shift) const {
+    float light = 0;
+    for (const float beside : {x - 0.015F, x, x + 0.015F})
+      light += portrait_->colour_at({beside, line(beside, bow) + shift}).mean();
+    return light;
+  }
+
+  const Portrait* portrait_;
+  const Opening* mouth_;
+  float bow_ = 0;
+};
 
 }  // namespace
 
@@ -98,12 +121,13 @@ Face with_true_lips(const Portrait& portrait) {
   const auto teeth = teeth_beyond(portrait);
   const float gap = mouth.gap(mouth.centre());
   const bool shut = !teeth && (gap < 0.04F || (gap < 0.14F && dark_height(portrait) < 0.04F));
+  const Seam seam(portrait);
   Landmarks points = portrait.face.points;
   for (std::size_t i = 0; i < mark::kUpperLipRings[0].size(); ++i) {
     auto upper = points.col(mark::kUpperLipRings[0].at(i));
     auto lower = points.col(mark::kLowerLipRings[0].at(i));
     if (shut) {
-      upper.y() = seam_at(portrait, upper.x());
+      upper.y() = seam(upper.x());
       lower.head<2>() = upper.head<2>();
     } else if (teeth) {
       upper.y() += teeth->x() * mouth.parting(upper.x());

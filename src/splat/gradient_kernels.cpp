@@ -82,8 +82,9 @@ void sum_tile(const Tile& tile, std::span<const Splats> splats, Paints paints, c
   }
 }
 
-void spread_bundle(const Bundle& bundle, std::span<const Basis> triangles, Camera camera,
-                   const Lanes<Sums>& sums, Lanes<BoundGradient>& gradients) {
+HWY_FLATTEN void spread_bundle(const Bundle& bundle, std::span<const Basis> triangles,
+                               Camera camera, const Lanes<Sums>& sums,
+                               Lanes<BoundGradient>& gradients) {
   // The loop vectorises only if each quantity has an array of its own.
   const auto triangle = gather_triangles(bundle, triangles);
   std::array<Lanes<float>, kSums> in;

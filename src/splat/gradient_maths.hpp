@@ -90,7 +90,8 @@ EMBODIEDHEAD_PORTABLE BoundGradient gaussian_backward(const Basis& triangle, con
     return d.origin * origin + d.u * u + d.v * v + d.w * w;
   };
   return {{into(d.origin), into(d.u), into(d.v), into(d.w)},
-          {d.origin, along(local.origin.x, local.u.x, local.v.x, local.w.x),
+          {{d.origin.x, d.origin.y, d.origin.z},  // A copy of the whole would not vectorise.
+           along(local.origin.x, local.u.x, local.v.x, local.w.x),
            along(local.origin.y, local.u.y, local.v.y, local.w.y),
            along(local.origin.z, local.u.z, local.v.z, local.w.z)}};
 }

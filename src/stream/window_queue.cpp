@@ -20,10 +20,11 @@ WindowQueue::WindowQueue(const Animator& animator, Workers* workers, std::unique
     : animator_(&animator),
       batcher_([this](std::size_t, auto requests) { return run(requests); },
                {lane ? &lane->thread() : workers}, /*callers_help=*/!lane),
-      lane_(std::move(lane)) {}
+      lane_(lane.get()),
+      owner_(std::move(lane)) {}
 
 std::int64_t WindowQueue::most_in_a_batch(std::int64_t frames) const {
-  return lane_ ? nn::batch_within(kMostFramesInABatch / frames) : 1;
+  return lane_ != nullptr ? nn::batch_within(kMostFramesInABatch / frames) : 1;
 }
 
 void WindowQueue::prepare(std::int64_t frames, int steps) {
@@ -31,7 +32,7 @@ void WindowQueue::prepare(std::int64_t frames, int steps) {
   if (prepared_.contains({frames, steps})) return;
   Request request = animator_->at_rest(Scheduler(animator_->stages().margins).pause(frames));
   request.sampling.steps = steps;
-  if (lane_) {
+  if (lane_ != nullptr) {
     for (const std::int64_t batch : nn::kBatchSizes) {
       if (batch > most_in_a_batch(frames)) break;
       lane_->thread().submit([&] { run(std::vector<const Request*>(batch, &request)); }).get();
@@ -51,12 +52,12 @@ WindowQueue::Ticket WindowQueue::add(Request request, std::int64_t frames_early)
   auto ticket = batcher_.add(std::move(request),
                              {kind, static_cast<std::size_t>(most_in_a_batch(frames)),
                               std::chrono::steady_clock::now() + frames_early * kFrameTime});
-  if (lane_ || frames_early > 0) batcher_.wake();
+  if (lane_ != nullptr || frames_early > 0) batcher_.wake();
   return ticket;
 }
 
 std::vector<WindowQueue::Codes> WindowQueue::run(std::span<const Request* const> requests) {
-  if (!lane_) return {animator_->animate(*requests.front())};
+  if (lane_ == nullptr) return {animator_->animate(*requests.front())};
 
   const Tensor packed = animator_->pack(requests);
   const std::int64_t batch = nn::batch_holding(packed.size(0));

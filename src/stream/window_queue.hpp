@@ -41,8 +41,9 @@ class WindowQueue {
   std::mutex mutex_;
   std::set<std::pair<std::int64_t, int>> prepared_;
   std::map<std::array<std::int64_t, 3>, nn::Recording>
-      recordings_;                  ///< By batch, frames and steps.
-  std::unique_ptr<nn::Lane> lane_;  ///< Last, so that it stops before anything that it uses goes.
+      recordings_;  ///< By batch, frames and steps.
+  nn::Lane* lane_;  ///< Unlike its owner, this is still valid while the lane's last batch ends.
+  std::unique_ptr<nn::Lane> owner_;  ///< Last, so that the lane stops before all that it uses goes.
 };
 
 }  // namespace embodiedhead::stream

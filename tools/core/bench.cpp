@@ -20,11 +20,11 @@ int main(int argc, char** argv) try {
       results[name] = bench::model_motion(name == "fp32" ? exact : options);
       continue;
     }
-    if (!engine) results["load_ms"] = bench::time_once([&] { engine = Engine::load(options); });
+    const Engine& loaded = engine ? *engine : engine.emplace(Engine::load(options));
     if (name == "conversation") {
-      results[name] = bench::conversation(*engine, {});
+      results[name] = bench::conversation(loaded, {});
     } else {
-      results["crowds"].push_back(bench::crowd(*engine, {}, std::stoi(name)));
+      results["crowds"].push_back(bench::crowd(loaded, {}, std::stoi(name)));
     }
   }
   std::cout << results.dump() << '\n';
