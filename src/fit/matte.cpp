@@ -28,6 +28,7 @@ cv::Mat1f segment(const cv::Mat3b& rgb, const Crop& head) {
       crop.mirrored = mirrored;
       const auto add = [&](const cv::Mat& small, cv::Mat1f& total) {
         cv::Mat large;
+        // NOLINTNEXTLINE(modernize-type-traits): it mistakes a part of OpenCV for the standard's.
         cv::warpAffine(small, large, crop.to_picture(size), rgb.size(), cv::INTER_LINEAR,
                        cv::BORDER_REPLICATE);
         cv::add(total, large, total);
