@@ -28,7 +28,7 @@ at::Device find_device(const std::string& name) {
   if (name == "cpu") return at::kCPU;
   require(std::regex_match(name, std::regex(R"(cuda(:(0|[1-9]\d?))?)")),
           R"(the device must be auto, cpu, cuda or cuda:N, not "{}")", name);
-  require(cuda::kBuilt, "{}: this build has no CUDA", name);
+  require(cuda::kBuilt, "{}: no NVIDIA GPU can be used, as this build has no CUDA", name);
   require(at::hasCUDA(), "{}: no NVIDIA GPU with a working driver was found", name);
   const at::Device device(name == "cuda" ? "cuda:0" : name);
   require(std::cmp_less(+device.index(), at::getNumGPUs()), "{}: the last GPU is cuda:{}", name,
