@@ -44,5 +44,6 @@ dependencies:
   - openai >=2 # for its types, which are the Realtime protocol
   - prometheus_client
   - pytest
+  - pytest-xdist
   - ruff
   - mypy

@@ -7,7 +7,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models/default ${resources}/default SYMBO
 if(EMBODIEDHEAD_PROGRAM AND NOT EXISTS ${resources}/tracker)
   # MediaPipe publishes these networks only inside its wheels, and 0.10.21 is the last with them.
   # They are the same on every platform, so one wheel serves all.
-  message(STATUS "Downloading the face tracker's networks (36 MB)")
+  message(NOTICE "Downloading the face tracker's networks (36 MB)")
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(scratch ${PROJECT_BINARY_DIR}/mediapipe)
   file(WRITE ${scratch}/requirements.txt "mediapipe==0.10.21 --hash=sha256:"

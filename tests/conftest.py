@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,12 @@ from flame_stand_in import StandIn
 ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build" / os.environ.get("PRESET", "release") / "bin"
 PROGRAM = BIN / "embodiedhead"
+PATIENCE = 120
 HELLO = ROOT / "docs/hello.wav"
 SHIPPED = ROOT / "models/default"
+FORMAT_1 = ROOT / "tests/fixtures/format-1"
+# For tests that need a head, but not a good one: it loads at once.
+TINY = ["--model", str(FORMAT_1)]
 
 
 def run(*arguments, **options):
@@ -75,6 +80,20 @@ def psnr(first, second):
 
 def read_motion(path):
     return np.genfromtxt(path, delimiter=",", names=True)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            pytest.fail("it never happened")
+        time.sleep(0.02)
+    return result
+
+
+def snapshot():
+    """Everything in the test's folder, hidden or not."""
+    return {str(path): path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
 @pytest.fixture(autouse=True)

@@ -75,6 +75,60 @@ TEST_CASE("Drift: sound and lips stay together for twelve hours", "[conversation
   CHECK(samples == std::int64_t{12} * 3600 * kRate);
 }
 
+TEST_CASE("An hour of mixed conversation ends with the memory and the sync that it began with",
+          "[conversation][long]") {
+  // EMBODIEDHEAD_TEST_SHIPPED runs the real networks, which takes minutes.
+  const bool shipped = std::getenv("EMBODIEDHEAD_TEST_SHIPPED") != nullptr;
+  constexpr int kRate = 24000;
+  constexpr std::int64_t kMinute = std::int64_t{60} * kFrameRate;
+  auto talk = (shipped ? Engine::load() : stand_in_engine())
+                  .start({.size = 32, .speak_rate = kRate, .listen_rate = 44100, .steps = 1});
+  const Sound voice = tone(12, kRate);
+  const Sound microphone = tone(0.08, 44100);
+  Random random{2};
+  Utterance reply;
+  std::span<const float> unsent;
+  std::uint64_t finished = 0;
+  std::int64_t played = 0;
+  std::int64_t kilobytes = 0;
+  int faults = 0;
+  for (std::int64_t i = 0; i < 60 * kMinute; ++i) {
+    talk.listen(std::span(microphone).first(random.below(microphone.size())));
+    if (unsent.empty() && random.chance(0.005)) {
+      reply = talk.speak();
+      unsent = std::span(voice).first(1 + random.below(voice.size()));
+    }
+    if (!unsent.empty() && random.chance(0.3)) {
+      const std::size_t count = std::min<std::size_t>(unsent.size(), random.below(9000));
+      reply.push(unsent.first(count));
+      if ((unsent = unsent.subspan(count)).empty()) reply.end();
+    }
+    if (random.chance(0.002)) talk.interrupt();
+
+    const Frame frame = i % 250 == 0 ? talk.next_frame() : talk.advance();
+    const auto settle = [&](bool interrupted) {
+      for (const Event& event : finished_events({frame})) {
+        if (event.interrupted != interrupted) continue;
+        faults += static_cast<int>(event.utterance != ++finished ||
+                                   event.played_ms != std::exchange(played, 0) * 1000 / kRate);
+      }
+    };
+    settle(/*interrupted=*/true);
+    const auto speech = frame.sound.first(frame.speech_samples);
+    const bool lips_follow = shipped || !frame.events.empty() ||
+                             std::abs(frame.motion[jawOpen] - loudness(frame)) < 0.02F;
+    faults += static_cast<int>(
+        !lips_follow || frame.sound.size() != kRate / kFrameRate ||
+        !std::ranges::equal(speech, std::span(voice).subspan(played, speech.size())));
+    played += frame.speech_samples;
+    settle(/*interrupted=*/false);
+    if (i == 10 * kMinute) kilobytes = process_figure("VmRSS:");
+  }
+  CHECK(faults == 0);
+  CHECK(finished > 200);
+  CHECK(process_figure("VmRSS:") - kilobytes <= kilobytes / 20);
+}
+
 TEST_CASE("Every sample comes out once, in order, at any rate", "[conversation]") {
   const int rate = GENERATE(8000, 11025, 22051, 48000);
   const auto windows = GENERATE(Windows::growing, Windows::whole);

@@ -1,16 +1,13 @@
 """What the tests of `serve` share."""
 
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-import pytest
-from conftest import HELLO, PROGRAM, ffmpeg
+from conftest import HELLO, PATIENCE, PROGRAM, ffmpeg, wait_until
 from prometheus_client.parser import text_string_to_metric_families
 from serving import Frame, parse, started
 
-PATIENCE = 120
 HOSTILE_NAME = "<img src=x onerror=alert(1)>.wav"
 
 
@@ -39,15 +36,6 @@ def metrics(server, **options):
         for family in families
         for sample in family.samples
     }
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        if time.monotonic() > deadline:
-            pytest.fail("it never happened")
-        time.sleep(0.02)
-    return result
 
 
 def wait_for_room(server):

@@ -120,6 +120,12 @@ def test_a_video_beats_one_of_its_frames(photo):
     time = np.arange(40)
     motion[:, 17], motion[:, 53] = 0.5 * np.sin(time * 0.7) ** 2, 0.15 * np.sin(time * 0.45)
     pictures("--avatar", photo.with_suffix(".safetensors"), size=(384, 384), motion=motion)
-    said = run("avatar", "create", "out.mp4", "--hold-back", "-o", "me.safetensors").stderr.decode()
+    # As a phone saves it: on its side, at an uneven rate, and with a hand over the lens.
+    phone = r"drawbox=t=fill:enable='between(n,10,12)',select=mod(n\,9),transpose=clock"
+    ffmpeg("-i", "out.mp4", "-vf", phone, "-fps_mode", "vfr", "-qp", 10, "side.mp4")
+    ffmpeg("-display_rotation", 90, "-i", "side.mp4", "-c", "copy", "phone.mp4")
+    said = run(
+        "avatar", "create", "phone.mp4", "--hold-back", "-o", "me.safetensors"
+    ).stderr.decode()
     from_video, from_one_frame = map(float, re.search(r"back: (\S+) dB, or (\S+)", said).groups())
     assert from_video > from_one_frame + 2

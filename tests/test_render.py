@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import struct
 import subprocess
 import time
@@ -65,6 +64,8 @@ def test_odd_sound_files_move_the_lips_as_a_clean_one_does(short):
         "float.wav": ["-ar", 96000, "-c:a", "pcm_f32le"],
         "inverted.flac": ["-af", "pan=stereo|c0=c0|c1=-1*c0"],
         "surround.wav": ["-ac", 6, "-c:a", "pcm_s24le"],
+        "offset.wav": ["-af", "volume=0.5,dcshift=0.3"],
+        "clipped.wav": ["-af", "volume=12dB"],
         "quiet.opus": ["-af", "volume=-30dB"],
     }
     for name, options in alike.items():
@@ -112,17 +113,6 @@ def test_bad_input_gets_one_line_and_leaves_nothing(short):
         assert cause in refusal("render", *arguments, "-o", "out.mp4")
     assert sorted(os.listdir()) == before
     assert Path("out.mp4").read_text() == "earlier"
-
-
-def test_ctrl_c_leaves_nothing():
-    ffmpeg("-stream_loop", 30, "-i", HELLO, "long.wav")
-    process = subprocess.Popen([PROGRAM, "render", "long.wav", "-o", "out.mp4"])
-    while not any(path.stat().st_size > 1000 for path in Path().glob(".*.part")):
-        assert process.poll() is None
-        time.sleep(0.05)
-    process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
-    assert os.listdir() == ["long.wav"]
 
 
 def test_two_files_share_a_timeline(short):

@@ -8,7 +8,18 @@ import export_perceptual
 import numpy as np
 import pytest
 import torch
-from conftest import HELLO, PROGRAM, SHIPPED, ffmpeg, read_motion, refusal, run, script
+from conftest import (
+    FORMAT_1,
+    HELLO,
+    PROGRAM,
+    ROOT,
+    SHIPPED,
+    ffmpeg,
+    read_motion,
+    refusal,
+    run,
+    script,
+)
 from safetensors.torch import load_file, save_file
 
 
@@ -193,6 +204,35 @@ def test_stage_two_moves_the_lips_toward_the_pictures(first, recordings):
         load_file(path) for path in ("more/tuned.safetensors", SHIPPED / "avatar.safetensors")
     )
     assert any(not tuned[name].equal(face[name]) for name in face)
+
+
+def test_the_shipped_recipes_train_from_phones_and_score_the_lips(recordings):
+    """Only the data, the encoder and the number of steps are stand-ins."""
+    for folder in ("speech", "grid", "voices", "talkers", "listener-motion"):
+        Path(folder).mkdir()
+    sounds = ["p", "aa", "t", "uw", "iy", "sil"]
+    phones = "".join(f"{i / 8} {(i + 1) / 8} {sounds[i % 6]}\n" for i in range(72))
+    for name in ("speech/a", "speech/32-a", "grid/a", "grid/bbaf", "voices/a", "talkers/a"):
+        Path(f"{name}.wav").symlink_to(HELLO)
+        Path(f"{name}.csv").symlink_to(recordings / "drawn.csv")
+        Path(f"{name}.lab").write_text(phones)
+    moves = "".join(f"{i / 30},{np.sin(i / 9) / 9},0,0,0,0,{int(i == 50)}\n" for i in range(300))
+    for clip in ("accept", "neutral"):
+        header = "seconds,head_x,head_y,head_z,eye_x,eye_y,blink\n"
+        Path(f"listener-motion/{clip}.csv").write_text(header + moves)
+    Path("meetings.csv").write_text("event,start,end\nnod,1,1.4\nspeech,0,9\n")
+
+    for name, start in (("recipe", []), ("tuning", ["--start=recipe"])):
+        changes = {"model": {"encoder": {"layers": [1]}}, "schedule": {"steps": 10, "warm_up": 1}}
+        changes["extends"] = str(ROOT / f"models/{name}.json")
+        Path("few.json").write_text(json.dumps(changes))
+        options = ["--encoder", FORMAT_1 / "encoder", "--score=1", "--threads=1", *start]
+        scores = last_line(run("train", "few.json", *options, "-o", name))["corpora"]
+    assert list(scores) == ["speech", "grid", "rough speech", "talkers"]
+    # The phones have nothing to do with the sound, so only chance can tell them apart.
+    assert scores["speech"]["seconds"] >= 9
+    assert 0.1 < scores["speech"]["closure_auc"] < 0.9
+    assert abs(scores["speech"]["gap_correlation"]) < 0.7
 
 
 def test_a_recipe_that_extends_itself_is_refused():

@@ -10,6 +10,7 @@
 #include "fit/preview.hpp"
 #include "fit/video_avatar.hpp"
 #include "head/clay.hpp"
+#include "signals.hpp"
 
 namespace embodiedhead::tools {
 namespace {
@@ -55,7 +56,7 @@ void create(Options options) {
 }
 
 void import_avatar(const Options& options) {
-  if (!fs::is_directory(options.input) && options.input.extension() != ".ply") {
+  if (!fs::is_directory(options.input) && extension_of(options.input) != ".ply") {
     check_outputs(options);
     head::write_avatar(options.output, exchange::import_lam(options.input));
     return;
@@ -64,6 +65,7 @@ void import_avatar(const Options& options) {
       fs::is_directory(options.input) ? options.input : options.input.parent_path();
   check_distinct({options.output},
                  {options.flame, folder / "point_cloud.ply", folder / "flame_param.npz"});
+  check_writable(options.output);
   require(!options.flame.empty(), "GaussianAvatars needs FLAME 2023; {}", head::kHowToGetFlame);
   head::write_avatar(options.output,
                      exchange::import_gaussian_avatar(folder, head::Flame(options.flame),
@@ -96,6 +98,7 @@ void clay(const Options& options) {
 void add_avatar(CLI::App& app) {
   const auto options = std::make_shared<Options>();
   auto* avatar = app.add_subcommand("avatar", "Make avatars")->require_subcommand(1);
+  avatar->footer("Example: embodiedhead avatar create me.jpg -o me.safetensors");
 
   auto* command = avatar->add_subcommand("create", "Make an avatar from a photo or a short video");
   command->footer("Example: embodiedhead avatar create me.jpg -o me.safetensors");

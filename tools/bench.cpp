@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "head_options.hpp"
+#include "signals.hpp"
 
 namespace embodiedhead::tools {
 namespace {

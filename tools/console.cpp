@@ -6,26 +6,14 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
+#include <format>
 #include <iostream>
 
-#include "base/fail.hpp"
+#include "signals.hpp"
 
 namespace embodiedhead::tools {
-namespace {
 
 using namespace std::chrono_literals;
-namespace fs = std::filesystem;
-
-std::atomic<bool> stopping = false;
-
-extern "C" void request_stop(int signal) {
-  stopping = true;
-  std::signal(signal, SIG_DFL);
-}
-
-}  // namespace
 
 ProgressMeter::ProgressMeter(std::string task) : task_(std::move(task)) {}
 
@@ -69,7 +57,7 @@ ProgressCallback show_progress() {
 
 void print_sections(const nlohmann::ordered_json& sections, bool json) {
   if (json) {
-    std::cout << sections.dump() << '\n';
+    std::cout << sections.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
     return;
   }
   for (const auto& [title, section] : sections.items()) {
@@ -79,32 +67,6 @@ void print_sections(const nlohmann::ordered_json& sections, bool json) {
       if (value.is_number_float()) text = std::format("{:.2f}", value.get<double>());
       std::cout << std::format("  {:32}{}\n", name, text);
     }
-  }
-}
-
-void catch_stop_signals() {
-  std::signal(SIGINT, request_stop);
-  std::signal(SIGTERM, request_stop);
-  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then an ordinary write error.
-}
-
-bool stop_requested() { return stopping; }
-
-void throw_if_stop_requested() {
-  if (stopping) fail(ErrorKind::cancelled, "stopped");
-}
-
-void check_distinct(const std::vector<fs::path>& outputs, std::vector<fs::path> inputs) {
-  for (const auto& output : outputs) {
-    if (output.empty() || output == "-") continue;
-    for (const auto& other : inputs) {
-      std::error_code missing;
-      const bool same = fs::equivalent(output, other, missing) ||
-                        fs::absolute(output).lexically_normal() ==
-                            (other.empty() ? other : fs::absolute(other).lexically_normal());
-      require(!same, "{}: an output cannot also be an input or another output", output.string());
-    }
-    inputs.push_back(output);
   }
 }
 

@@ -4,10 +4,8 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <chrono>
-#include <filesystem>
 #include <memory>
 #include <string>
-#include <vector>
 
 namespace indicators {
 class ProgressBar;
@@ -37,14 +35,5 @@ ProgressCallback show_progress();
 
 /// Prints an object of objects, as JSON or as an indented list.
 void print_sections(const nlohmann::ordered_json& sections, bool json);
-
-/// Turns the first Ctrl-C or SIGTERM into a request, so that unfinished files get removed.
-void catch_stop_signals();
-bool stop_requested();
-void throw_if_stop_requested();
-
-/// Throws if an output is also an input or another output. Empty names are skipped.
-void check_distinct(const std::vector<std::filesystem::path>& outputs,
-                    std::vector<std::filesystem::path> inputs);
 
 }  // namespace embodiedhead::tools

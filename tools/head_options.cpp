@@ -42,6 +42,17 @@ void HeadOptions::add_to(CLI::App& command, bool live) {
   model.add_to(command);
 }
 
+std::vector<std::filesystem::path> HeadOptions::inputs() const {
+  std::vector<std::filesystem::path> files{avatar, background, model.flame};
+  for (const auto& folder : {model.engine.model, model.engine.encoder}) {
+    for (const char* name : {"model.json", kMotionWeights, kModelAvatar, "config.json",
+                             "preprocessor_config.json", "model.safetensors"}) {
+      if (!folder.empty()) files.push_back(folder / name);
+    }
+  }
+  return files;
+}
+
 std::shared_ptr<const head::Avatar> HeadOptions::named_avatar() const {
   if (avatar.empty()) return nullptr;
   require(model.flame.empty(), "--avatar and --flame each name a face; give only one");

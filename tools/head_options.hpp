@@ -13,6 +13,8 @@ struct HeadOptions {
   /// Only a `live` head can use whole windows, since they move speech in time.
   void add_to(CLI::App& command, bool live);
 
+  /// The files that these options name, and that no output may replace.
+  [[nodiscard]] std::vector<std::filesystem::path> inputs() const;
   /// From --avatar, which may be a photo, or null.
   [[nodiscard]] std::shared_ptr<const head::Avatar> named_avatar() const;
   /// With that avatar, which may be null. Its pixels are `opaque` unless asked to be transparent.

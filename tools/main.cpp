@@ -12,8 +12,11 @@ extern "C" {
 
 #include <embodiedhead/error.hpp>
 
+#include <iostream>
+
+#include "base/files.hpp"
 #include "commands.hpp"
-#include "console.hpp"
+#include "signals.hpp"
 
 namespace {
 
@@ -47,6 +50,7 @@ int report(const std::exception& error, int status) {
 int run(int argc, char** argv) {
   CLI::App app("Gives a voice a face: sound in, a talking head out.", "embodiedhead");
   app.set_version_flag("--version", EMBODIEDHEAD_VERSION);
+  app.footer("Example: embodiedhead render speech.wav -o out.mp4");
   app.require_subcommand(1);
   app.option_defaults()->always_capture_default();
   for (const auto add :
@@ -72,9 +76,13 @@ int main(int argc, char** argv) {
     keep_freed_memory();
     set_up_logging();
     tools::catch_stop_signals();
-    return run(argc, argv);
+    const int status = run(argc, argv);
+    if (!std::cout.flush()) cannot_write("standard output", "it is closed or full");
+    return status;
   } catch (const Error& error) {
     return report(error, error.kind() == ErrorKind::cancelled ? kStoppedStatus : 1);
+  } catch (const std::bad_alloc&) {
+    return report(std::runtime_error("out of memory"), 1);
   } catch (const std::exception& error) {
     return report(error, 1);
   }

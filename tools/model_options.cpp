@@ -27,7 +27,7 @@ void ModelOptions::add_to(CLI::App& command) {
   group.add_option("--steps", steps, "Euler steps")->check(CLI::Range(1, kMostSteps));
   group.add_option("--seed", seed, "Another seed moves the head differently");
   group.add_option("--device", engine.device, "auto, cpu, cuda or cuda:N");
-  group.add_option("--threads", engine.threads, "Cores to use")->check(CLI::Range(1, 1024));
+  group.add_option("--threads", engine.threads, "Cores to use")->check(CLI::Range(1, kMostThreads));
   group.add_flag("--fp32", fp32, "Full precision, even where less is quicker");
   command.parse_complete_callback([this] { engine.device = resolve_device(engine.device); });
 }

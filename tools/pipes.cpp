@@ -11,11 +11,6 @@
 #include "base/fail.hpp"
 
 namespace embodiedhead::tools {
-namespace {
-
-std::string last_error() { return std::generic_category().message(errno); }
-
-}  // namespace
 
 Inlet::Inlet(std::filesystem::path path, std::size_t most) : path_(std::move(path)), most_(most) {
   if (path_.empty()) return;
@@ -67,20 +62,25 @@ void Inlet::wait(std::span<const Inlet* const> inlets,
   poll(wanted.data(), wanted.size(), std::max(0, static_cast<int>(left.count())));
 }
 
-Outlet::Outlet(std::filesystem::path path, std::size_t most_writes)
+Outlet::Outlet(std::filesystem::path path, std::size_t most_writes, Earlier earlier)
     : path_(std::move(path)), backlog_(most_writes) {
   if (path_.empty()) return;
+  if (earlier == Earlier::kept_until_finished && path_ != "-" &&
+      std::filesystem::is_regular_file(path_)) {
+    pending_.emplace(path_);
+  }
   backlog_.add([this] { open(); });
   // Opening a named pipe waits for its reader. Anything else can fail now.
   if (!std::filesystem::is_fifo(path_)) backlog_.wait();
 }
 
 void Outlet::check(bool succeeded) const {
-  if (!succeeded) fail(ErrorKind::io, "{}: cannot write: {}", path_.string(), last_error());
+  if (!succeeded) cannot_write(path_, last_error());
 }
 
 void Outlet::open() {
-  file_.reset(path_ == "-" ? fdopen(dup(STDOUT_FILENO), "wb") : std::fopen(path_.c_str(), "wb"));
+  const std::filesystem::path& name = pending_ ? pending_->temporary() : path_;
+  file_.reset(path_ == "-" ? fdopen(dup(STDOUT_FILENO), "wb") : std::fopen(name.c_str(), "wb"));
   check(file_ != nullptr);
 }
 
@@ -95,6 +95,7 @@ void Outlet::write(std::string bytes) {
 void Outlet::finish() {
   backlog_.wait();
   file_.reset();
+  if (pending_) pending_->commit();
 }
 
 }  // namespace embodiedhead::tools

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/backlog.hpp"
+#include "base/files.hpp"
 
 namespace embodiedhead::tools {
 
@@ -49,7 +50,10 @@ class Inlet {
 /// pipes in turn does not deadlock with us. With an empty name it discards.
 class Outlet {
  public:
-  Outlet(std::filesystem::path path, std::size_t most_writes);
+  /// What becomes of an ordinary file that is already there.
+  enum class Earlier : std::uint8_t { emptied, kept_until_finished };
+
+  Outlet(std::filesystem::path path, std::size_t most_writes, Earlier earlier = Earlier::emptied);
 
   void write(std::string bytes);
   void finish();
@@ -59,6 +63,7 @@ class Outlet {
   void check(bool succeeded) const;
 
   std::filesystem::path path_;
+  std::optional<PendingFile> pending_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
   Backlog backlog_;
 };

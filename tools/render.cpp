@@ -31,7 +31,6 @@ struct Options {
 std::int64_t render_talk(const Options& options) {
   const auto& [files, output, motion, from_motion, live_link, head_scale, head] = options;
   require(!output.empty() || !motion.empty(), "name a video with -o, or a CSV file with --motion");
-  if (!motion.empty()) check_writable(motion);
   media::RecordedTalk talk(files);
   std::optional<media::Film> film;
   if (!output.empty()) film.emplace(output, head.for_video(talk.rate(), talk.channels(), false));
@@ -99,8 +98,13 @@ std::int64_t render_saved_motion(const Options& options) {
 void render(const Options& options) {
   const auto began = std::chrono::steady_clock::now();
   const auto& [files, output, motion, from_motion, live_link, head_scale, head] = options;
-  check_distinct({output, motion}, {files.speak, files.listen, files.labels, from_motion,
-                                    head.avatar, head.background, head.model.flame});
+  auto inputs = head.inputs();
+  inputs.insert(inputs.end(), {files.speak, files.listen, files.labels, from_motion});
+  check_distinct({output, motion}, inputs);
+  for (const auto& path : {output, motion}) {
+    if (!path.empty()) check_writable(path);
+  }
+  for (const auto& sound : {files.speak, files.listen}) media::check_sound(sound, show_progress());
   const auto frames = from_motion.empty() ? render_talk(options) : render_saved_motion(options);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
   spdlog::info("wrote {}: {:.1f} s in {:.1f} s", (output.empty() ? motion : output).string(),

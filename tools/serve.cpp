@@ -8,16 +8,15 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "console.hpp"
 #include "head_options.hpp"
 #include "nn/runtime.hpp"
 #include "server/server.hpp"
+#include "signals.hpp"
 
 namespace embodiedhead::tools {
 namespace {
 
 constexpr int kConversationsOnAGpu = 16;
-constexpr int kMostThreads = 1024;
 
 struct Options {
   server::Settings server;

@@ -4,12 +4,12 @@
 
 #include "base/clock.hpp"
 #include "commands.hpp"
-#include "console.hpp"
 #include "head_options.hpp"
 #include "live_link_options.hpp"
 #include "media/video_writer.hpp"
 #include "server/live_link_sender.hpp"
 #include "server/messages.hpp"
+#include "signals.hpp"
 #include "stream_inputs.hpp"
 
 namespace embodiedhead::tools {
@@ -29,12 +29,18 @@ struct Options {
   HeadOptions head;
 };
 
+std::unique_ptr<media::VideoWriter> open_video(const Options& options) {
+  if (options.output.empty() || options.output == "-") return nullptr;
+  return std::make_unique<media::VideoWriter>(
+      options.output, options.head.for_video(options.rate, 1, /*live=*/true));
+}
+
 class Outputs {
  public:
   explicit Outputs(const Options& options)
       : video_(open_video(options)),
         raw_(options.output == "-" ? "-" : "", 50),
-        sound_(options.audio_out, 1500),
+        sound_(options.audio_out, 1500, Outlet::Earlier::kept_until_finished),
         events_(options.events, 1500) {}
 
   void write(const Frame& frame) {
@@ -53,12 +59,6 @@ class Outputs {
   }
 
  private:
-  static std::unique_ptr<media::VideoWriter> open_video(const Options& options) {
-    if (options.output.empty() || options.output == "-") return nullptr;
-    return std::make_unique<media::VideoWriter>(
-        options.output, options.head.for_video(options.rate, 1, /*live=*/true));
-  }
-
   std::unique_ptr<media::VideoWriter> video_;
   Outlet raw_;
   Outlet sound_;
@@ -67,8 +67,8 @@ class Outputs {
 
 void check_names(const Options& options) {
   const auto& [speak, listen, control] = options.sources;
-  const std::vector<std::filesystem::path> inputs{speak, listen, control, options.head.avatar,
-                                                  options.head.background};
+  auto inputs = options.head.inputs();
+  inputs.insert(inputs.end(), {speak, listen, control});
   const std::vector<std::filesystem::path> outputs{options.output, options.audio_out,
                                                    options.events};
   require(!speak.empty() || !listen.empty() || !control.empty(),
@@ -78,11 +78,19 @@ void check_names(const Options& options) {
   require(std::ranges::count(inputs, "-") <= 1, "only one input can be standard input");
   require(std::ranges::count(outputs, "-") <= 1, "only one output can be standard output");
   check_distinct(outputs, inputs);
+  // They are opened only once the model has loaded, so that no reader is kept waiting.
+  for (const auto& path : outputs) {
+    const bool file = !path.empty() && path != "-" && !media::is_url(path.string()) &&
+                      !std::filesystem::is_other(path);
+    if (file && !std::filesystem::is_regular_file(path)) check_writable(path);
+    if (file && path == options.output) open_video(options);
+  }
   for (const auto& pcm : {speak, listen}) {
     if (pcm == "-" || !std::filesystem::is_regular_file(pcm)) continue;
     std::string magic(4, '\0');
     std::ifstream(pcm, std::ios::binary).read(magic.data(), 4);
-    if (magic == "RIFF" || magic == "fLaC" || magic == "OggS") {
+    if (magic == "RIFF" || magic == "fLaC" || magic == "OggS" || magic == "ID3\3" ||
+        magic == "ID3\4") {
       bad_file(pcm,
                "is a sound file, not raw samples; convert it with ffmpeg -ac 1 -ar {} -f s16le",
                options.rate);

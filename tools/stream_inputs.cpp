@@ -4,8 +4,8 @@
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
-#include "console.hpp"
 #include "server/messages.hpp"
+#include "signals.hpp"
 
 namespace embodiedhead::tools {
 namespace {

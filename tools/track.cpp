@@ -10,6 +10,7 @@
 #include "fit/tracker.hpp"
 #include "head/motion_csv.hpp"
 #include "media/video_reader.hpp"
+#include "signals.hpp"
 
 namespace embodiedhead::tools {
 namespace {
@@ -26,7 +27,7 @@ struct Options {
 
 std::vector<fs::path> output_names(const Options& options) {
   if (options.videos.size() == 1 && !fs::is_directory(options.output)) return {options.output};
-  fs::create_directories(options.output);
+  make_folder(options.output);
   std::vector<fs::path> names;
   names.reserve(options.videos.size());
   for (const auto& video : options.videos) {
@@ -60,6 +61,7 @@ std::vector<fit::Footage> find_landmarks(const Options& options) {
 }
 
 void track(const Options& options) {
+  for (const auto& video : options.videos) media::check_video(video);
   const auto outputs = output_names(options);
   const auto pictures_of = [](fs::path csv) { return csv.replace_extension(".safetensors"); };
   auto written = outputs;

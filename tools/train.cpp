@@ -56,7 +56,8 @@ void add_train(CLI::App& app) {
   command->add_option("--expressiveness", run->expressiveness, "For the scores")
       ->check(CLI::Range(kLeastExpressive, kMostExpressive));
   command->add_option("--device", run->device, "auto, cpu, cuda or cuda:N");
-  command->add_option("--threads", run->threads, "Cores to use")->check(CLI::Range(1, 1024));
+  command->add_option("--threads", run->threads, "Cores to use")
+      ->check(CLI::Range(1, kMostThreads));
   command->callback([run] { run_training(*run); });
 }
 

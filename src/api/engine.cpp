@@ -11,7 +11,6 @@
 namespace embodiedhead {
 namespace {
 
-constexpr int kMostThreads = 1024;
 constexpr int kMostThreadsForAWindow = 4;
 
 void warm_up(stream::WindowQueue& windows, std::span<const std::int64_t> lengths,
@@ -22,11 +21,6 @@ void warm_up(stream::WindowQueue& windows, std::span<const std::int64_t> lengths
     report(progress, {"Warming up", done++, std::ssize(lengths)});
     windows.prepare(frames, sampling);
   }
-}
-
-void require_within(const char* name, double value, double least, double most) {
-  require(value >= least && value <= most, "{} is {}, but must be from {} to {}", name, value,
-          least, most);
 }
 
 }  // namespace

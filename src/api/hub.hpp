@@ -18,7 +18,7 @@ struct HubFiles {
 };
 
 /// A folder that holds the files, which are downloaded unless the cache has them. It honours
-/// HF_HOME, HF_ENDPOINT, HF_HUB_OFFLINE, SSL_CERT_FILE and the proxy variables.
+/// HF_HOME, HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE, SSL_CERT_FILE and the proxy variables.
 std::filesystem::path fetch(const HubFiles& files, const ProgressCallback& progress);
 
 }  // namespace embodiedhead

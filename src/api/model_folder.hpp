@@ -57,7 +57,8 @@ struct ModelFolder {
   ModelConfig config;
 };
 
-void check_model_config(const ModelConfig& config, const std::filesystem::path& origin);
+/// Throws unless the settings make sense, and spells their words in one way.
+void settle(ModelConfig& config, const std::filesystem::path& origin);
 /// Opens the folder that the user named or, if `named` is empty, the shipped model.
 ModelFolder open_model(const std::filesystem::path& named);
 

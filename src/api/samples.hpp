@@ -23,10 +23,13 @@ inline std::int16_t to_int16(float sample) {
       std::lrint(std::clamp(sample * kFullScale, -kFullScale, kFullScale - 1)));
 }
 
-/// Throws unless the samples are sound. The bound is far above full scale, and far below overflow.
+/// The bound is far above full scale, and far below overflow.
+inline bool is_sound(std::span<const float> samples) {
+  return std::ranges::all_of(samples, [](float sample) { return std::abs(sample) < 1e12F; });
+}
+
 inline void check_samples(std::span<const float> samples) {
-  require(std::ranges::all_of(samples, [](float sample) { return std::abs(sample) < 1e12F; }),
-          "samples must be finite, and should lie between -1 and 1");
+  require(is_sound(samples), "samples must be finite, and should lie between -1 and 1");
 }
 
 }  // namespace embodiedhead

@@ -49,6 +49,8 @@ stream::Animator::Stages load_stages(const ModelFolder& model, const EngineOptio
                                   .device = placement.device,
                                   .listens_by_loudness = config.listens_by_loudness,
                                   .encoder_layers = std::ssize(config.encoder.layers)};
+  // A damaged model is refused before its encoder is downloaded.
+  if (config.torchscript.motion.empty()) (void)nn::SafetensorsFile(model.path / kMotionWeights);
   nn::within_memory("the model", [&] {
     auto encoder = load_encoder(model, options, placement);
     stages.encoder = config.denoises ? speech::denoising(std::move(encoder)) : std::move(encoder);

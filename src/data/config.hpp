@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -30,6 +31,10 @@ struct WindowShare {
 };
 EMBODIEDHEAD_SETTINGS(WindowShare, frames, share)
 
+/// The lengths that a conversation cuts, about as often as it does.
+inline constexpr std::array<WindowShare, 6> kServedWindows{
+    {{3, 0.01F}, {5, 0.11F}, {12, 0.1F}, {25, 0.16F}, {50, 0.2F}, {100, 0.42F}}};
+
 /// Where synthesised head, eye and brow motion comes from.
 struct GestureConfig {
   std::string talkers;    ///< A prepared folder of tracked people talking.
@@ -50,7 +55,7 @@ EMBODIEDHEAD_SETTINGS(ConversationsConfig, folder, held_out_share, hop)
 struct DataConfig {
   std::vector<CorpusConfig> corpora;
   ConversationsConfig conversations;
-  std::vector<WindowShare> windows{{}};
+  std::vector<WindowShare> windows;  ///< With none, those of a checkpoint, or `kServedWindows`.
   bool augment = true;
   GestureConfig gestures;
 };

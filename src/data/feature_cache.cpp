@@ -16,14 +16,22 @@ namespace fs = std::filesystem;
 
 constexpr auto kStored = at::kBFloat16;
 
-std::string fingerprint(std::span<const Take> takes, const EncoderConfig& config) {
+/// A recording that has been edited often keeps its size.
+std::string version_of(const fs::path& path) {
+  return std::format("{} {} {}", path.filename().string(), fs::file_size(path),
+                     fs::last_write_time(path).time_since_epoch().count());
+}
+
+std::string fingerprint(std::span<const Take> takes, const EncoderConfig& config,
+                        const fs::path& encoder_folder) {
   Sha256 hash;
   hash.add(Json(config).dump());
+  if (config.sha256.empty()) hash.add(version_of(encoder_folder / "model.safetensors"));
   for (const Take& take : takes) {
     hash.add(Json({take.seed, take.augmented, take.rough, take.windows}).dump());
     for (const auto& piece : take.pieces) {
-      hash.add(std::format("{} {} {} {} {}", piece.sound.filename().string(),
-                           fs::file_size(piece.sound), piece.start, piece.frames, piece.speed));
+      hash.add(std::format("{} {} {} {}", version_of(piece.sound), piece.start, piece.frames,
+                           piece.speed));
     }
   }
   return hash.hex().substr(0, 16);
@@ -53,7 +61,7 @@ Tensor measure_take(const Take& take, const Store& store, stream::Margins margin
 
 void build(const fs::path& path, std::span<const Take> takes, const Store& store,
            stream::Margins margins, int threads, const ProgressCallback& progress) {
-  fs::create_directories(path.parent_path());
+  make_folder(path.parent_path());
   PendingFile file(path);
   const std::string task = std::format("Caching speech {}", store.name);
   in_order(
@@ -109,8 +117,8 @@ std::vector<CachedWindow> cache_features(const std::vector<Take>& takes,
     }
     const auto corpus = std::span(takes).subspan(first_take, take - first_take);
     for (const Store& store : stores) {
-      const auto path =
-          cache_folder / std::format("{}-{}.bf16", store.name, fingerprint(corpus, config));
+      const auto path = cache_folder / std::format("{}-{}.bf16", store.name,
+                                                   fingerprint(corpus, config, encoder_folder));
       if (!fs::exists(path)) build(path, corpus, store, config.margins(), threads, progress);
       map_file(path, store, config.lookahead_frames, std::span(windows).subspan(first_window));
     }

@@ -40,21 +40,24 @@ Track gestures_of(const Track& track, float jitter_frames, float spread) {
 }
 
 Track read_listener(const std::filesystem::path& path) {
-  const auto rows = read_table(path);
-  if (rows.size() < 3) bad_file(path, "holds no motion");
-  Track source = Track::Zero(kValues, std::ssize(rows) - 1);
-  for (const auto& [name, value] : {std::pair{"head_x", headPitch},
-                                    {"head_y", headYaw},
-                                    {"head_z", headRoll},
-                                    {"eye_x", gazePitch},
-                                    {"eye_y", gazeYaw},
-                                    {"blink", eyeBlinkLeft}}) {
-    const auto column = rows[0].column(name);
-    for (Eigen::Index i = 0; i < source.cols(); ++i) {
-      source(value, i) = static_cast<float>(rows[i + 1].number(column));
+  Table table(path);
+  const Row header = table.header();
+  std::vector<head::arkit::Pose> poses;
+  double seconds = 0;
+  while (const auto row = table.next()) {
+    head::arkit::Pose& pose = poses.emplace_back();
+    for (const auto& [name, value] : {std::pair{"head_x", headPitch},
+                                      {"head_y", headYaw},
+                                      {"head_z", headRoll},
+                                      {"eye_x", gazePitch},
+                                      {"eye_y", gazeYaw},
+                                      {"blink", eyeBlinkLeft}}) {
+      pose.at(value) = static_cast<float>(row->number(header.column(name)));
     }
+    seconds = row->seconds(header.column("seconds"));
   }
-  const double seconds = rows.back().number(rows[0].column("seconds"));
+  if (poses.size() < 2) bad_file(path, "holds no motion");
+  const Track source = Track::Map(poses.front().data(), kValues, std::ssize(poses));
   Track track(kValues, std::max(2L, std::lround(seconds * kFrameRate)));
   for (Eigen::Index i = 0; i < track.cols(); ++i) {
     track.col(i) = at_frame(
@@ -81,12 +84,13 @@ std::vector<float> mean_blink(const std::vector<Track>& clips) {
 
 /// A nod and a smaller one after it, each as long as those in real meetings.
 std::vector<float> nod_group(const std::filesystem::path& meetings, float depth) {
-  const auto rows = read_table(meetings);
+  Table table(meetings);
+  const Row header = table.header();
   std::vector<float> lengths;
-  for (const Row& row : rows) {
-    if (row.word(rows[0].column("event")) != "nod") continue;
-    lengths.push_back(static_cast<float>(row.number(rows[0].column("end")) -
-                                         row.number(rows[0].column("start"))));
+  while (const auto row = table.next()) {
+    if (row->word(header.column("event")) != "nod") continue;
+    lengths.push_back(static_cast<float>(row->seconds(header.column("end")) -
+                                         row->seconds(header.column("start"))));
   }
   const float frames = std::round(median(lengths, meetings, "nods") * kFrameRate);
   std::vector<float> pitch;

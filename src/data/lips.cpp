@@ -177,15 +177,17 @@ bool Phone::is_vowel() const { return is_speech() && name.find_first_of("aeiou")
 
 std::vector<Phone> read_phones(const std::filesystem::path& path) {
   std::vector<Phone> phones;
-  for (const Row& row : read_table(path)) {
-    Phone phone{static_cast<float>(row.number(0)), static_cast<float>(row.number(1)), row.word(2)};
+  Table table(path);
+  while (const auto row = table.next()) {
+    Phone phone{static_cast<float>(row->seconds(0)), static_cast<float>(row->seconds(1)),
+                row->word(2)};
     phone.name.erase(phone.name.find_last_not_of("012") + 1);  // Stress marks.
     if (phone.start < (phones.empty() ? 0 : phones.back().start) || phone.end < phone.start) {
-      bad_file(row.origin, "phones must run forward in time from 0");
+      bad_file(row->origin, "phones must run forward in time from 0");
     }
     phones.push_back(std::move(phone));
   }
-  if (phones.empty()) bad_file(path, "holds no phones");
+  if (phones.empty() || phones.back().end == 0) bad_file(path, "holds no phones");
   return phones;
 }
 
@@ -193,6 +195,13 @@ float lip_gap(const Pose& pose) {
   return kJawGap * (pose[jawOpen] - pose[mouthClose]) + kFunnelGap * pose[mouthFunnel] +
          kLowerDownGap * (pose[mouthLowerDownLeft] + pose[mouthLowerDownRight]) / 2 +
          kUpperUpGap * (pose[mouthUpperUpLeft] + pose[mouthUpperUpRight]) / 2;
+}
+
+std::vector<float> lip_gaps(const Track& motion) {
+  const std::span poses(reinterpret_cast<const Pose*>(motion.data()), motion.cols());
+  std::vector<float> gaps(poses.size());
+  std::ranges::transform(poses, gaps.begin(), lip_gap);
+  return gaps;
 }
 
 std::vector<Pose> lips_from_phones(std::span<const Phone> phones, std::size_t frames,

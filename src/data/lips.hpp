@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "data/track.hpp"
 #include "head/arkit.hpp"
 
 namespace embodiedhead::data {
@@ -23,6 +24,8 @@ std::vector<Phone> read_phones(const std::filesystem::path& path);
 
 /// The distance between the lips, in eye-corner distances, that the rig draws for `pose`.
 float lip_gap(const head::arkit::Pose& pose);
+/// The same for each frame of motion in the arkit layout.
+std::vector<float> lip_gaps(const Track& motion);
 
 /// The mouth at each frame. Every phone pulls it toward its own shape, harder the nearer it is and
 /// the more its sound needs the lips. `tracked_gap` has one value a frame, or none.

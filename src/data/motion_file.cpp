@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/files.hpp"
 #include "data/numpy.hpp"
 #include "head/motion_csv.hpp"
 
@@ -65,8 +66,8 @@ Tensor SavedMotion::in(const head::Layout& other) const {
 }
 
 SavedMotion read_motion(const fs::path& path) {
-  if (path.extension() == ".npy") return from_npy(path);
-  if (path.extension() == ".npz") return from_npz(path);
+  if (extension_of(path) == ".npy") return from_npy(path);
+  if (extension_of(path) == ".npz") return from_npz(path);
   const auto [layout, values] = head::read_motion_csv(path);
   return {layout, to_tensor(values).view({-1, layout->size()})};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/clock.hpp"
 #include "base/fail.hpp"
@@ -31,21 +32,16 @@ struct Recording {
 std::vector<Recording> read_corpus(const CorpusConfig& corpus, const Folders& folders,
                                    const head::Layout& layout) {
   const bool aligned = corpus.targets == "phones" || corpus.targets == "tracked-lips";
-  require(aligned || corpus.targets == "tracked",
-          R"(targets are "tracked", "tracked-lips" or "phones", not "{}")", corpus.targets);
   require(!aligned || layout.name == "arkit", "lips from phones need the arkit layout");
-  require(corpus.passes > 0 && corpus.repeats >= 0, "passes run from 1, and repeats from 0");
   auto folder = folders.data / corpus.folder;
   // Synthesised recordings lie with the prepared files, as the data may be read-only.
   if (!fs::exists(folder) && fs::exists(folders.prepared / corpus.folder))
     folder = folders.prepared / corpus.folder;
-  if (!fs::is_directory(folder)) bad_file(folder, "no such folder");
+  const std::set<std::string> sidecars{".csv", ".json", ".lab",      ".safetensors", ".srt",
+                                       ".tsv", ".txt",  ".textgrid", ".vtt"};
   std::map<fs::path, fs::path> sounds;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    const auto type = entry.path().extension();
-    if (type != ".lab" && type != ".csv" && type != ".txt" && type != ".tsv" &&
-        type != ".safetensors")
-      sounds[entry.path().stem()] = entry;
+  for (const auto& path : list_files(folder)) {
+    if (!sidecars.contains(extension_of(path))) sounds[path.stem()] = path;
   }
 
   std::vector<Recording> recordings;
@@ -94,10 +90,9 @@ void cut_into_windows(Take& take, const std::vector<WindowShare>& shares, Random
 }
 
 void shape_lips(Take& take, bool tracked) {
-  auto poses = std::span(reinterpret_cast<Pose*>(take.motion.data()), take.motion.cols());
-  std::vector<float> gaps;
-  if (tracked) std::ranges::transform(poses, std::back_inserter(gaps), lip_gap);
-  std::ranges::copy(lips_from_phones(take.phones, poses.size(), gaps), poses.begin());
+  const auto gaps = tracked ? lip_gaps(take.motion) : std::vector<float>();
+  std::ranges::copy(lips_from_phones(take.phones, take.motion.cols(), gaps),
+                    reinterpret_cast<Pose*>(take.motion.data()));
 }
 
 }  // namespace

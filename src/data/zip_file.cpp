@@ -6,6 +6,11 @@
 #include "base/files.hpp"
 
 namespace embodiedhead::data {
+namespace {
+
+constexpr std::uintmax_t kLargestEntry = 256 * kMebibyte;
+
+}  // namespace
 
 ZipFile::ZipFile(std::filesystem::path path, std::string_view kind) : path_(std::move(path)) {
   open_input(path_);
@@ -32,7 +37,7 @@ std::string ZipFile::origin(const std::string& name) const {
 std::string ZipFile::read(const std::string& name) const {
   zip_stat_t entry;
   if (zip_stat(archive_.get(), name.c_str(), 0, &entry) != 0) bad_file(path_, "has no {}", name);
-  check_size(entry.size, origin(name));
+  check_size(entry.size, kLargestEntry, origin(name));
   // Asking for one byte more takes libzip to the end, where it checks the CRC.
   std::string bytes(entry.size + 1, '\0');
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(

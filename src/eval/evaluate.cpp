@@ -125,6 +125,10 @@ Results evaluate(const Evaluation& evaluation) {
   auto [listed, skipped] = data::list_split(evaluation.split);
   const auto flame =
       evaluation.flame.empty() ? nullptr : std::make_unique<head::Flame>(evaluation.flame);
+  if (const fs::path& saved = evaluation.save_predictions; !saved.empty()) {
+    make_folder(saved);
+    check_writable(saved / (listed[0].name + ".npy"));
+  }
   const Method method(evaluation, flame.get());
   const ClipScorer scorer(flame.get(), method.jaw_and_head_only());
   std::vector<data::Clip> clips;
@@ -137,7 +141,6 @@ Results evaluate(const Evaluation& evaluation) {
   }
   if (clips.empty())
     bad_file(evaluation.predictions, "has no prediction, such as {}.npy", listed[0].name);
-  if (!evaluation.save_predictions.empty()) fs::create_directories(evaluation.save_predictions);
 
   const auto score_clip = [&](std::size_t index) {
     const c10::InferenceMode inference;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "api/device.hpp"
+#include "base/files.hpp"
 #include "base/progress.hpp"
 #include "base/workers.hpp"
 #include "media/video_reader.hpp"
@@ -19,11 +20,10 @@ constexpr int kCrop = 256;
 constexpr double kHighestPsnr = 100;  // In place of infinity, for equal pictures.
 
 std::map<std::string, fs::path> videos_in(const fs::path& folder) {
-  if (!fs::is_directory(folder)) bad_file(folder, "no such folder");
-  const std::set<fs::path> kinds{".avi", ".mkv", ".mov", ".mp4", ".webm"};
+  const std::set<std::string> kinds{".avi", ".mkv", ".mov", ".mp4", ".webm"};
   std::map<std::string, fs::path> videos;
-  for (const fs::path& path : fs::directory_iterator(folder)) {
-    if (kinds.contains(path.extension()) && !videos.emplace(path.stem().string(), path).second) {
+  for (const fs::path& path : list_files(folder)) {
+    if (kinds.contains(extension_of(path)) && !videos.emplace(path.stem().string(), path).second) {
       bad_file(path, "another video here has the same name");
     }
   }

@@ -1,5 +1,6 @@
 #include "exchange/binding.hpp"
 
+#include "base/fail.hpp"
 #include "splat/maths.hpp"
 
 namespace embodiedhead::exchange {
@@ -15,6 +16,11 @@ TriangleBases::TriangleBases(const Tensor& vertices, const Tensor& triangles) {
   }
   origins = bases.slice(1, 0, 1).mT();
   axes = bases.slice(1, 1).mT();
+}
+
+Tensor TriangleBases::inverses(const std::filesystem::path& origin) const {
+  if (!axes.isfinite().all().item<bool>()) bad_file(origin, "its mesh is out of range");
+  return at::linalg_pinv(axes);
 }
 
 }  // namespace embodiedhead::exchange

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "nn/tensor.hpp"
 
 namespace embodiedhead::exchange {
@@ -8,6 +10,9 @@ namespace embodiedhead::exchange {
 struct TriangleBases {
   /// `vertices` is [3, n], and `triangles` [count, 3].
   TriangleBases(const Tensor& vertices, const Tensor& triangles);
+
+  /// [count, 3, 3]. Throws if the mesh, which is from `origin`, was too large to measure.
+  [[nodiscard]] Tensor inverses(const std::filesystem::path& origin) const;
 
   Tensor origins;  ///< [count, 3, 1]
   Tensor axes;     ///< [count, 3, 3], as columns

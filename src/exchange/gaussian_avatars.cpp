@@ -122,8 +122,8 @@ head::Avatar import_gaussian_avatar(const std::filesystem::path& folder, const h
   if (!((bound >= 0) & (bound < triangles.size(0))).all().item<bool>())
     bad_file(points, "binding_0 has an index out of range");
   const Tensor triangle = bound.to(at::kLong);
-  const Tensor ours = TriangleBases(avatar.rig.rest, triangles).axes;
-  const Tensor change = at::linalg_pinv(ours).bmm(their_axes(ours)).index({triangle});
+  const TriangleBases ours(avatar.rig.rest, triangles);
+  const Tensor change = ours.inverses(parameters).bmm(their_axes(ours.axes)).index({triangle});
   const Tensor centre =
       change.bmm(ply.centres().unsqueeze(2)).squeeze(2) + at::tensor({1.0F, 1.0F, 0.0F}) / 3;
   avatar.gaussians =

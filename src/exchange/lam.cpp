@@ -90,7 +90,7 @@ head::Avatar import_lam(const std::filesystem::path& zip) {
     const std::string origin = archive.origin("skin.glb");
     mesh = read_mesh(Glb(archive.read(folder + "skin.glb"), origin), ply.size(), origin);
   } catch (const Json::exception& error) {
-    bad_file(archive.origin("skin.glb"), "is not LAM's mesh: {}", error.what());
+    bad_file(archive.origin("skin.glb"), "is not LAM's mesh: {}", cause_of(error));
   }
   const Tensor kept = (ply.opacities() > splat::kFaintest).nonzero().squeeze(1);
   const int64_t count = kept.size(0);
@@ -109,7 +109,7 @@ head::Avatar import_lam(const std::filesystem::path& zip) {
   const Tensor first_far = count + 2 * (share.slice(0, 0, count) > 0.5);
   const Tensor triangles = at::stack({at::arange(count), first_far, first_far + 1}, 1);
   const Tensor axes =
-      at::linalg_pinv(TriangleBases(avatar.rig.rest, triangles).axes).bmm(ply.axes().index({kept}));
+      TriangleBases(avatar.rig.rest, triangles).inverses(zip).bmm(ply.axes().index({kept}));
   avatar.gaussians = head::unpack(
       {triangles, at::arange(count), at::zeros({3, count}), axes_as_rows(axes),
        ply.numbered("f_dc", 3).index({kept}).t().clamp(0, 1), ply.opacities().index({kept})});

@@ -39,6 +39,9 @@ float unrest(const Pose& pose) {
 
 Sitting watch(const std::filesystem::path& video, float held_back,
               const ProgressCallback& progress) {
+  // It is read three times.
+  if (!std::filesystem::is_regular_file(video)) bad_file(video, "must be a file, not a pipe");
+  media::check_video(video);
   Landmarker landmarker;
   std::array<Footage, 1> footage;
   for_each_frame(video, [&](std::size_t frame, const cv::Mat3b& rgb) {

@@ -1,6 +1,7 @@
 #include "head/avatar.hpp"
 
 #include "base/fail.hpp"
+#include "base/files.hpp"
 #include "head/checked_file.hpp"
 #include "head/gaussian_tensors.hpp"
 
@@ -8,8 +9,25 @@ namespace embodiedhead::head {
 namespace {
 
 constexpr auto kFormat = "1";
-constexpr std::uintmax_t kLargestFile = 512U << 20U;
+constexpr std::uintmax_t kLargestAvatar = 512 * kMebibyte;
 constexpr int64_t kMostGaussians = 2'000'000;
+constexpr int64_t kMostTriangles = 4'000'000;
+constexpr int64_t kMostJoints = 256;
+
+void check_count(int64_t count, int64_t most, const char* what,
+                 const std::filesystem::path& origin) {
+  if (count > most) fail(ErrorKind::limit, "{}: has more than {} {}", origin.string(), most, what);
+}
+
+/// From the header alone, so that nothing large is read.
+void check_counts(const nn::SafetensorsFile& file) {
+  const auto rows = [&](const char* name) {
+    return file.shape(name).empty() ? 0 : file.shape(name)[0];
+  };
+  check_gaussian_count(rows("triangle"), file.path());
+  check_count(rows("triangles"), kMostTriangles, "triangles", file.path());
+  check_count(rows("joints"), kMostJoints, "joints", file.path());
+}
 
 Rig read_rig(const CheckedFile& reader, int64_t values) {
   Rig rig;
@@ -36,7 +54,6 @@ splat::Gaussians read_gaussians(const CheckedFile& reader, int64_t vertices) {
   const Tensor triangles = reader.indices("triangles", {-1, 3}, vertices);
   const Tensor triangle = reader.indices("triangle", {-1}, triangles.size(0));
   const int64_t count = triangle.size(0);
-  check_gaussian_count(count, reader.file.path());
   return unpack({triangles, triangle, reader.floats("centre", {3, count}),
                  reader.floats("axes", {9, count}), reader.floats("colour", {3, count}),
                  reader.floats("opacity", {count}), reader.file.metadata("order") == "layered"});
@@ -87,9 +104,7 @@ Tensor View::to_camera(const Tensor& vertices) const {
 }
 
 void check_gaussian_count(int64_t count, const std::filesystem::path& origin) {
-  if (count > kMostGaussians) {
-    fail(ErrorKind::limit, "{}: has more than {} Gaussians", origin.string(), kMostGaussians);
-  }
+  check_count(count, kMostGaussians, "Gaussians", origin);
 }
 
 Avatar read_avatar(const std::filesystem::path& path) {
@@ -97,11 +112,10 @@ Avatar read_avatar(const std::filesystem::path& path) {
   const auto format = reader.file.metadata("embodiedhead_avatar");
   if (format.empty()) bad_file(path, "is not an avatar");
   if (format != kFormat) bad_file(path, "has format {}, which needs a newer embodiedhead", format);
-  if (std::filesystem::file_size(path) > kLargestFile) {
-    fail(ErrorKind::limit, "{}: avatars are limited to 512 MiB", path.string());
-  }
+  check_size(std::filesystem::file_size(path), kLargestAvatar, path);
+  check_counts(reader.file);
   Avatar avatar;
-  avatar.layout = &find_layout(reader.file.metadata("layout"));
+  avatar.layout = blaming(path, [&] { return &find_layout(reader.file.metadata("layout")); });
   avatar.rig = read_rig(reader, avatar.layout->size());
   avatar.gaussians = read_gaussians(reader, avatar.rig.rest.size(1));
   avatar.view = read_view(reader, "view");
@@ -133,6 +147,13 @@ void write_avatar(const std::filesystem::path& path, const Avatar& avatar) {
     tensors.insert({{"setting", setting}, {"setting_view", tensor_of(setting_view)}});
   if (rig.joint_shapes.defined()) tensors["joint_shapes"] = rig.joint_shapes;
   if (rig.correctives.defined()) tensors["correctives"] = rig.correctives.to(at::kHalf);
+  // What could not be opened again is not written.
+  std::uintmax_t bytes = 0;
+  for (const auto& [name, tensor] : tensors) {
+    check_size(bytes += tensor.nbytes(), kLargestAvatar, path);
+    if (!tensor.isfinite().all().item<bool>())
+      cannot_write(path, std::format("the source gives {} values that are out of range", name));
+  }
   nn::write_safetensors(path, tensors,
                         {{"embodiedhead_avatar", kFormat},
                          {"layout", layout->name},

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
 #include "head/arkit.hpp"
 
 namespace embodiedhead::head {
@@ -43,15 +44,18 @@ Layout dualtalk_layout() {
           [](std::span<float>) {}};
 }
 
-int position(const Layout& layout, std::string_view word, std::string Layout::Value::* member) {
-  const auto found = std::ranges::find(layout.values, word, member);
+int position(const Layout& layout, std::string_view word, const auto& word_of) {
+  const auto found = std::ranges::find(layout.values, word, word_of);
   require(found != layout.values.end(), R"(the {} layout has no "{}")", layout.name, word);
   return static_cast<int>(found - layout.values.begin());
 }
 
 }  // namespace
 
-int Layout::index(std::string_view value) const { return position(*this, value, &Value::name); }
+int Layout::index(std::string_view value) const {
+  return position(*this, plain_word(value),
+                  [](const Value& each) { return lower_case(each.name); });
+}
 
 bool Layout::has(std::string_view group) const {
   return std::ranges::find(values, group, &Value::group) != values.end();
@@ -65,7 +69,7 @@ std::span<const Layout> layouts() {
 }
 
 const Layout& find_layout(std::string_view name) {
-  const auto found = std::ranges::find(layouts(), name, &Layout::name);
+  const auto found = std::ranges::find(layouts(), plain_word(name), &Layout::name);
   require(found != layouts().end(), R"(unknown motion layout "{}"; use arkit, flame or dualtalk)",
           name);
   return *found;

@@ -19,7 +19,7 @@ struct Layout {
   void (*settle)(std::span<float> frame);  ///< Brings a sampled frame within the layout's rules.
 
   [[nodiscard]] int size() const { return static_cast<int>(values.size()); }
-  /// Throws if there is no such value.
+  /// In any letter case. Throws if there is no such value.
   [[nodiscard]] int index(std::string_view value) const;
   [[nodiscard]] bool has(std::string_view group) const;
   [[nodiscard]] bool is_flame() const { return has("expression"); }

@@ -25,7 +25,6 @@ constexpr int kRoll = 2;
 constexpr int kRowRate = 60;
 constexpr double kDay = 86400;
 constexpr double kLongestGap = 60;
-constexpr double kLongestTake = 4 * 3600;
 
 std::string name_of(int value) {
   if (value >= kHead) {
@@ -70,6 +69,7 @@ arkit::Pose to_arkit(const Values& values) {
 struct Timecode {
   double second = 0;  ///< Of the day.
   double frame = 0;   ///< Within that second.
+  std::string origin;
 };
 
 Timecode parse_timecode(const Row& row, std::size_t column) {
@@ -80,13 +80,12 @@ Timecode parse_timecode(const Row& row, std::size_t column) {
     bad_file(row.origin, R"("{}" is not a timecode, HH:MM:SS:FF)", text);
   }
   const Row parts{row.origin, {match.begin() + 1, match.end()}};
-  return {3600 * parts.number(0) + 60 * parts.number(1) + parts.number(2), parts.number(3)};
+  return {3600 * parts.number(0) + 60 * parts.number(1) + parts.number(2), parts.number(3),
+          row.origin};
 }
 
 /// Each row's seconds from the first.
-std::vector<double> times_of(std::span<const Row> rows, std::size_t column) {
-  std::vector<Timecode> codes;
-  for (const Row& row : rows) codes.push_back(parse_timecode(row, column));
+std::vector<double> times_of(std::span<const Timecode> codes) {
   // No file states its rate. One that is slower than the app's shows where a second ends.
   const double highest = std::ranges::max(codes, {}, &Timecode::frame).frame;
   const bool slower = highest < 30 && codes.front().second != codes.back().second;
@@ -96,9 +95,9 @@ std::vector<double> times_of(std::span<const Row> rows, std::size_t column) {
     const double step = std::remainder(codes[i].second - codes[i - 1].second, kDay) +
                         (codes[i].frame - codes[i - 1].frame) / rate;
     times.push_back(times.back() + step);
-    if (step < 0 || step > kLongestGap || times.back() > kLongestTake) {
-      bad_file(rows[i].origin, "timecodes must rise, by {} s at most, for up to {} hours",
-               kLongestGap, kLongestTake / 3600);
+    if (step < 0 || step > kLongestGap || times.back() > 3600 * kLongestHours) {
+      bad_file(codes[i].origin, "timecodes must rise, by {} s at most, for up to {} hours",
+               kLongestGap, kLongestHours);
     }
   }
   return times;
@@ -174,16 +173,20 @@ void CsvWriter::commit() {
   file_.commit();
 }
 
-std::vector<float> read_take(std::span<const Row> table) {
-  const auto rows = table.subspan(1);
-  const auto times = times_of(rows, table[0].column("Timecode"));
-  std::vector<Values> take(rows.size());
-  for (const int value : kColumns) {
-    const auto column = table[0].column(name_of(value));
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      take[i][value] = static_cast<float>(rows[i].number(column));
-    }
+std::vector<float> read_take(const Row& header, Table& table) {
+  const std::size_t timecode = header.column("Timecode");
+  std::array<std::size_t, Values().size()> columns{};
+  for (const int value : kColumns) columns.at(value) = header.column(name_of(value));
+  std::vector<Timecode> codes;
+  std::vector<Values> take;
+  while (const auto row = table.next()) {
+    codes.push_back(parse_timecode(*row, timecode));
+    std::ranges::transform(columns, take.emplace_back().begin(), [&](std::size_t column) {
+      return static_cast<float>(row->number(column));
+    });
   }
+  if (take.empty()) return {};
+  const auto times = times_of(codes);
   std::vector<float> motion;
   for (int frame = 0; frame <= times.back() * kFrameRate + 1e-6; ++frame) {
     const double time = static_cast<double>(frame) / kFrameRate;

@@ -44,7 +44,7 @@ class CsvWriter {
   std::int64_t rows_ = 0;
 };
 
-/// A take's header and rows, as frames of the arkit layout, one after another.
-std::vector<float> read_take(std::span<const Row> table);
+/// The rows after a take's header, as frames of the arkit layout, one after another.
+std::vector<float> read_take(const Row& header, Table& table);
 
 }  // namespace embodiedhead::head::live_link

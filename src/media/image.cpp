@@ -5,10 +5,12 @@
 #include <opencv2/imgproc.hpp>
 
 #include <array>
+#include <cstring>
 #include <memory>
 
 #include "base/fail.hpp"
 #include "base/files.hpp"
+#include "media/decoder.hpp"
 
 namespace embodiedhead::media {
 namespace {
@@ -32,6 +34,9 @@ cv::Mat4b read_heif(const fs::path& path) {
   heif_image_handle* handle = nullptr;
   check(heif_context_get_primary_image_handle(file.get(), &handle));
   const std::shared_ptr<heif_image_handle> handle_owner(handle, heif_image_handle_release);
+  check_pixels(
+      std::int64_t{heif_image_handle_get_width(handle)} * heif_image_handle_get_height(handle),
+      path);
   heif_image* image = nullptr;
   check(heif_decode_image(handle, &image, heif_colorspace_RGB, heif_chroma_interleaved_RGBA,
                           nullptr));
@@ -58,11 +63,18 @@ cv::Mat upright(cv::Mat picture, const std::vector<cv::Mat>& exif) {
 
 /// As RGB or RGBA, in 8 bits.
 cv::Mat read_with_opencv(const fs::path& path) {
-  // This is the only mode that keeps alpha, but it ignores the rotation tag.
+  if (!cv::haveImageReader(path.string())) bad_file(path, "not a picture");
+  // OpenCV cannot be asked for the size first, and makes up the rest of a file that is cut short.
+  if (Decoder(path, AVMEDIA_TYPE_VIDEO).next() == nullptr)
+    bad_file(path, "is damaged or cut short");
+  std::string bytes = read_bytes(path);
   std::vector<int> kinds;
   std::vector<cv::Mat> metadata;
-  cv::Mat stored = cv::imreadWithMetadata(path.string(), kinds, metadata, cv::IMREAD_UNCHANGED);
-  if (stored.empty()) bad_file(path, "not a picture");
+  // This is the only mode that keeps alpha, but it ignores the rotation tag.
+  cv::Mat stored =
+      cv::imdecodeWithMetadata(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()),
+                               kinds, metadata, cv::IMREAD_UNCHANGED);
+  if (stored.empty()) bad_file(path, "is damaged or cut short");
   std::vector<cv::Mat> exif;
   for (std::size_t i = 0; i < kinds.size(); ++i) {
     if (kinds[i] == cv::IMAGE_METADATA_EXIF) exif.push_back(metadata[i]);
@@ -73,6 +85,21 @@ cv::Mat read_with_opencv(const fs::path& path) {
                std::array{cv::COLOR_GRAY2RGB, cv::COLOR_BGR2RGB, cv::COLOR_BGRA2RGBA}.at(
                    std::max(stored.channels() - 2, 0)));
   return upright(stored, exif);
+}
+
+/// From its header alone. 0 if that is damaged, or past the limit.
+std::int64_t jpeg_pixels(std::span<const std::uint8_t> bytes) {
+  const auto codec = own(avcodec_alloc_context3(avcodec_find_decoder(AV_CODEC_ID_MJPEG)));
+  codec->max_pixels = kMostPixels;
+  codec->skip_frame = AVDISCARD_ALL;
+  const auto packet = own(av_packet_alloc());
+  if (avcodec_open2(codec.get(), nullptr, nullptr) < 0 ||
+      av_new_packet(packet.get(), static_cast<int>(bytes.size())) < 0) {
+    return 0;
+  }
+  std::memcpy(packet->data, bytes.data(), bytes.size());
+  avcodec_send_packet(codec.get(), packet.get());
+  return std::int64_t{codec->width} * codec->height;
 }
 
 }  // namespace
@@ -98,7 +125,8 @@ std::vector<std::uint8_t> to_jpeg(const cv::Mat3b& rgb) {
 }
 
 cv::Mat3b from_jpeg(std::span<const std::uint8_t> bytes) {
-  if (bytes.size() < 2 || bytes[0] != 0xFF || bytes[1] != 0xD8) return {};
+  if (bytes.size() < 2 || bytes[0] != 0xFF || bytes[1] != 0xD8 || jpeg_pixels(bytes) == 0)
+    return {};
   return cv::imdecode({bytes.data(), static_cast<int>(bytes.size())}, cv::IMREAD_COLOR_RGB);
 }
 

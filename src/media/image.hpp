@@ -20,7 +20,7 @@ Image read_image(const std::filesystem::path& path);
 void write_png(const std::filesystem::path& path, const Image& image);
 
 std::vector<std::uint8_t> to_jpeg(const cv::Mat3b& rgb);
-/// Empty if the bytes are no picture.
+/// Empty if the bytes are no picture, or too large a one.
 cv::Mat3b from_jpeg(std::span<const std::uint8_t> bytes);
 
 }  // namespace embodiedhead::media

@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include "base/fail.hpp"
+#include "media/video_writer.hpp"
 
 namespace embodiedhead::media {
 namespace {
@@ -12,8 +13,7 @@ namespace {
 const AVOutputFormat* container_for(const std::string& destination, bool url) {
   if (url && destination.starts_with("rtmp")) return av_guess_format("flv", nullptr, nullptr);
   if (url && destination.starts_with("rtsp")) return av_guess_format("rtsp", nullptr, nullptr);
-  std::string extension = std::filesystem::path(destination).extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = extension_of(destination);
   for (const auto& [suffix, name] : {std::pair{".mp4", "mp4"},
                                      {".m4v", "mp4"},
                                      {".mov", "mov"},
@@ -30,7 +30,7 @@ const AVOutputFormat* container_for(const std::string& destination, bool url) {
 }  // namespace
 
 Muxer::Muxer(std::string destination, bool live) : destination_(std::move(destination)) {
-  const bool url = live && destination_.find("://") != std::string::npos;
+  const bool url = live && is_url(destination_);
   const bool pipe = live && !url && std::filesystem::is_fifo(destination_);
   const AVOutputFormat* container = container_for(destination_, url || pipe);
   if (!url && !pipe) file_.emplace(destination_);
@@ -47,8 +47,7 @@ Muxer::Muxer(std::string destination, bool live) : destination_(std::move(destin
 }
 
 void Muxer::check(int status) const {
-  if (status < 0)
-    fail(ErrorKind::io, "{}: cannot write: {}", destination_, describe_status(status));
+  if (status < 0) cannot_write(destination_, describe_status(status));
 }
 
 int Muxer::add(AVCodecContext& codec) {

@@ -1,14 +1,22 @@
 #include "media/sound_reader.hpp"
 
+extern "C" {
+#include <libavutil/opt.h>
+}
+
 #include <sndfile.hh>
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
+#include <utility>
 
 #include <embodiedhead/limits.hpp>
 
 #include "api/resampler.hpp"
+#include "api/samples.hpp"
 #include "base/fail.hpp"
+#include "base/progress.hpp"
 #include "media/decoder.hpp"
 
 namespace embodiedhead::media {
@@ -36,31 +44,53 @@ class FfmpegSource final : public SoundReader::Source {
     rate = decoder_.codec().sample_rate;
     channels = std::clamp(decoder_.codec().ch_layout.nb_channels, 1, 2);
     seconds = decoder_.seconds();
+    // FFmpeg keeps a mix of many channels from clipping only when it makes integers.
+    av_opt_set_double(converter_.get(), "rematrix_maxval", 1, 0);
   }
 
   bool decode(std::vector<float>& samples) override {
     const AVFrame* frame = decoder_.next();
-    if (frame == nullptr) return false;
-    av_frame_unref(converted_.get());
-    converted_->format = AV_SAMPLE_FMT_FLT;
-    converted_->sample_rate = rate;
-    av_channel_layout_default(&converted_->ch_layout, channels);
+    if (frame == nullptr) {
+      drain(samples);
+      return false;
+    }
+    // A sound track that starts late stays in step with its pictures.
+    if (std::exchange(first_, false))
+      samples.resize(samples.size() + std::lround(decoder_.delay() * rate) * channels);
     const auto input = own(av_frame_clone(frame));
     if (input->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC) {
       av_channel_layout_default(&input->ch_layout, frame->ch_layout.nb_channels);
     }
-    int status = swr_convert_frame(converter_.get(), converted_.get(), input.get());
+    int status = convert(input.get(), samples);
     if (status == AVERROR_INPUT_CHANGED) {
-      swr_close(converter_.get());
-      status = swr_convert_frame(converter_.get(), converted_.get(), input.get());
+      drain(samples);
+      status = convert(input.get(), samples);
     }
     decoder_.check(status);
-    const auto* first = reinterpret_cast<const float*>(converted_->data[0]);
-    samples.insert(samples.end(), first, first + std::ptrdiff_t{converted_->nb_samples} * channels);
     return true;
   }
 
  private:
+  int convert(const AVFrame* input, std::vector<float>& samples) {
+    av_frame_unref(converted_.get());
+    converted_->format = AV_SAMPLE_FMT_FLT;
+    converted_->sample_rate = rate;
+    av_channel_layout_default(&converted_->ch_layout, channels);
+    const int status = swr_convert_frame(converter_.get(), converted_.get(), input);
+    const auto* first = reinterpret_cast<const float*>(converted_->data[0]);
+    if (status >= 0)
+      samples.insert(samples.end(), first,
+                     first + std::ptrdiff_t{converted_->nb_samples} * channels);
+    return status;
+  }
+
+  /// It holds samples back where a joined file changes its rate.
+  void drain(std::vector<float>& samples) {
+    if (swr_is_initialized(converter_.get()) != 0) decoder_.check(convert(nullptr, samples));
+    swr_close(converter_.get());
+  }
+
+  bool first_ = true;
   Decoder decoder_;
   Owned<SwrContext> converter_ = own(swr_alloc());
   Owned<AVFrame> converted_ = own(av_frame_alloc());
@@ -69,7 +99,8 @@ class FfmpegSource final : public SoundReader::Source {
 /// For the research and sampler formats that FFmpeg lacks.
 class SndfileSource final : public SoundReader::Source {
  public:
-  explicit SndfileSource(SndfileHandle file) : file_(std::move(file)) {
+  SndfileSource(SndfileHandle file, std::filesystem::path path)
+      : file_(std::move(file)), path_(std::move(path)) {
     rate = file_.samplerate();
     channels = file_.channels();
     seconds = static_cast<double>(file_.frames()) / rate;
@@ -78,22 +109,27 @@ class SndfileSource final : public SoundReader::Source {
   bool decode(std::vector<float>& samples) override {
     std::vector<float> block(std::size_t{4096} * channels);
     block.resize(file_.read(block.data(), std::ssize(block)));
+    if (file_.error() != 0) bad_file(path_, "{}", file_.strError());
     samples.insert(samples.end(), block.begin(), block.end());
     return !block.empty();
   }
 
  private:
   SndfileHandle file_;
+  std::filesystem::path path_;
 };
 
 std::unique_ptr<SoundReader::Source> open_source(const std::filesystem::path& path) {
   try {
     return std::make_unique<FfmpegSource>(path);
   } catch (const Error&) {
-    if (!std::filesystem::is_regular_file(path)) throw;
+    if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) throw;
+    check_riff_length(path);
+    static std::mutex opening;  // A failure to open is kept in globals.
+    const std::scoped_lock lock(opening);
     const SndfileHandle file(std::filesystem::absolute(path).string());
     if (file.error() != 0 || file.channels() > 2) throw;
-    return std::make_unique<SndfileSource>(file);
+    return std::make_unique<SndfileSource>(file, path);
   }
 }
 
@@ -119,10 +155,8 @@ double SoundReader::seconds() const { return source_->seconds; }
 void SoundReader::fill(std::size_t size) {
   const auto checked = std::ssize(waiting_);
   while (!ended_ && waiting_.size() < size) ended_ = !source_->decode(waiting_);
-  if (!std::all_of(waiting_.begin() + checked, waiting_.end(),
-                   [](float sample) { return std::isfinite(sample); })) {
-    bad_file(path_, "holds samples that are NaN or infinite");
-  }
+  if (!is_sound(std::span(waiting_).subspan(checked)))
+    bad_file(path_, "holds samples that are NaN, infinite or far too large");
 }
 
 std::vector<float> SoundReader::read(std::int64_t count) {
@@ -144,6 +178,13 @@ std::vector<float> Downmix::operator()(std::span<const float> interleaved) {
     mono[i] = (agreement_ < -0.25 * energy_ ? left - right : left + right) / 2;
   }
   return mono;
+}
+
+void check_sound(const std::filesystem::path& path, const ProgressCallback& progress) {
+  if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) return;
+  SoundReader reader(path);
+  for (std::int64_t seconds = 0; !reader.read(reader.rate()).empty(); ++seconds)
+    report(progress, {"Checking the sound", seconds, std::lround(reader.seconds())});
 }
 
 std::vector<float> read_mono(const std::filesystem::path& path, double rate) {

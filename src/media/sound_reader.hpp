@@ -1,5 +1,7 @@
 #pragma once
 
+#include <embodiedhead/progress.hpp>
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -50,6 +52,9 @@ class Downmix {
   double agreement_ = 0;
   double energy_ = 0;
 };
+
+/// Throws now what reading the whole file later would. A pipe is left alone.
+void check_sound(const std::filesystem::path& path, const ProgressCallback& progress);
 
 /// A whole file, in mono at `rate`.
 std::vector<float> read_mono(const std::filesystem::path& path, double rate);

@@ -69,11 +69,12 @@ void apply_labels(const std::filesystem::path& path, Turns& turns) {
     return turns.begin() +
            std::lround(std::min(seconds * kFrameRate, static_cast<double>(turns.size())));
   };
-  const auto rows = read_table(path);
-  if (rows.empty()) bad_file(path, "holds no labels");
-  for (const Row& row : rows) {
+  Table table(path);
+  bool labelled = false;
+  while (const auto next = table.next()) {
+    const Row& row = *next;
     // Audacity follows a label with a line of frequencies if it has a spectral selection.
-    if (row.word(0) == "\\" || row.word(0) == "start") continue;
+    if (row.word(0) == "\\" || row.word(0).starts_with("start")) continue;
     const double start = row.number(0);
     const double end = row.number(1);
     const std::string& label = row.word(2);
@@ -82,7 +83,9 @@ void apply_labels(const std::filesystem::path& path, Turns& turns) {
     }
     if (start < 0 || end < start) bad_file(row.origin, "times must run forward from 0");
     std::fill(frame_at(start), frame_at(end), label == "speak");
+    labelled = true;
   }
+  if (!labelled) bad_file(path, "holds no labels");
 }
 
 }  // namespace embodiedhead::media

@@ -22,17 +22,19 @@ class VideoReader {
   void show_upcoming();
 
   Decoder decoder_;
-  std::optional<cv::RotateFlags> turn_;
   Owned<SwsContext> scaler_ = own(sws_alloc_context());
   Owned<AVFrame> rgb_ = own(av_frame_alloc());
   cv::Mat3b picture_;
   const AVFrame* upcoming_ = nullptr;
-  std::optional<std::int64_t> first_tick_;
   // Times, in our frames.
+  std::optional<double> origin_;  ///< The file's own at our 0.
   double upcoming_start_ = 0;
   double upcoming_end_ = 0;
   double show_until_ = 0;
   std::int64_t shown_ = 0;
 };
+
+/// Throws now if the file is no video, or is cut short. A pipe is left alone.
+void check_video(const std::filesystem::path& path);
 
 }  // namespace embodiedhead::media

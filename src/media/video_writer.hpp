@@ -23,6 +23,10 @@ struct VideoOptions {
   int gpu = -1;  ///< The one whose NVENC to use, if FFmpeg and the card have it.
 };
 
+inline bool is_url(std::string_view destination) {
+  return destination.find("://") != std::string_view::npos;
+}
+
 /// Writes video and sound, encoding on a thread of its own. A file appears only on `finish`.
 class VideoWriter {
  public:

@@ -61,6 +61,11 @@ struct MotionConfig {
     return std::reduce(far_history.begin(), far_history.end()) +
            std::reduce(history_groups.begin(), history_groups.end());
   }
+
+  /// Throws if a size is past the limits, which hold for TorchScript too.
+  void check_sizes() const;
+  /// Throws unless the sizes also fit together as our transformer.
+  void check_transformer() const;
 };
 EMBODIEDHEAD_SETTINGS(MotionConfig, blocks, width, heads, feed_forward, film_width, time_width,
                       reference_width, summary_width, magnitude_width, shape_values, history_groups,

@@ -24,23 +24,9 @@ constexpr std::size_t kFirstKeys = 6;
 constexpr int64_t kAudioKernel = 5;
 constexpr nn::LinearOptions kFromZero{.init = Init::zeros};
 
-MotionConfig checked(MotionConfig c) {
-  require(
-      std::min({c.blocks, c.width, c.heads, c.feed_forward, c.film_width, c.time_width,
-                c.reference_width, c.summary_width, c.magnitude_width, c.tokens_per_group}) > 0 &&
-          std::min({c.locality, c.shape_values, c.latents, c.nearest_frames}) >= 0,
-      "the motion model's sizes must be positive");
-  require(c.width % (2 * c.heads) == 0 && c.time_width % 2 == 0,
-          "the motion model's heads and time_width must have even widths");
-  const auto splits = [&](int64_t frames) {
-    return frames > 0 && frames % c.tokens_per_group == 0;
-  };
-  require(!c.history_groups.empty() && std::ranges::all_of(c.history_groups, splits) &&
-              std::ranges::all_of(c.far_history, splits),
-          "each history group must be a multiple of tokens_per_group");
-  require(c.nearest_frames <= c.history_frames(), "nearest_frames is more than the history holds");
-  require(!c.regions || c.heads % 3 == 0, "with regions, heads must be a multiple of 3");
-  return c;
+MotionConfig checked(MotionConfig config) {
+  config.check_transformer();
+  return config;
 }
 
 int64_t global_width(const MotionConfig& c) {

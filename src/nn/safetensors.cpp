@@ -14,7 +14,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 using Length = std::array<char, 8>;
-constexpr int64_t kLargestHeader = 100'000'000;  // As in the reference reader.
+constexpr std::uintmax_t kLargestTensor = 4096 * kMebibyte;
 
 struct TypeName {
   std::string_view name;
@@ -28,11 +28,15 @@ constexpr std::array<TypeName, 7> kTypes{{{"F64", at::kDouble},
                                           {"I32", at::kInt},
                                           {"U8", at::kByte}}};
 
-/// As a double, which no shape can overflow.
-double byte_count(at::ScalarType type, const std::vector<int64_t>& shape) {
-  auto bytes = static_cast<double>(at::elementSize(type));
-  for (const int64_t size : shape) bytes *= static_cast<double>(size);
-  return bytes;
+bool fills(at::ScalarType type, at::IntArrayRef shape, int64_t bytes) {
+  // As a double, which no shape can overflow. Even an empty tensor's strides must fit.
+  auto extent = static_cast<double>(at::elementSize(type));
+  for (const int64_t size : shape) {
+    if (size < 0) return false;
+    extent *= static_cast<double>(std::max<int64_t>(size, 1));
+  }
+  if (std::ranges::count(shape, 0) > 0) return bytes == 0 && extent <= kLargestTensor;
+  return extent == static_cast<double>(bytes);
 }
 
 }  // namespace
@@ -42,9 +46,12 @@ SafetensorsFile::SafetensorsFile(std::filesystem::path path) : path_(std::move(p
   Length length{};
   stream.read(length.data(), length.size());
   const auto header_size = std::bit_cast<int64_t>(length);
-  if (!stream || header_size < 2 || header_size > kLargestHeader || stream.peek() != '{') {
+  if (stream.gcount() == 0) bad_file(path_, "is empty");
+  if (!stream || header_size < 2 || header_size > INT32_MAX || stream.peek() != '{' ||
+      !std::filesystem::is_regular_file(path_)) {
     bad_file(path_, "not a safetensors file");
   }
+  check_size(header_size, kLargestJson, path_.string() + " (its header)");
   const int64_t data_start = std::ssize(length) + header_size;
   const int64_t data_size = static_cast<int64_t>(std::filesystem::file_size(path_)) - data_start;
   if (data_size < 0) bad_file(path_, "the file is cut short");
@@ -53,44 +60,59 @@ SafetensorsFile::SafetensorsFile(std::filesystem::path path) : path_(std::move(p
 
   const Json header = parse_json(text, path_);
   try {
-    for (const auto& [name, entry] : header.items()) {
+    for (const auto& [name, fields] : header.items()) {
       if (name == "__metadata__") {
-        metadata_ = entry.get<Metadata>();
+        if (!fields.is_null()) metadata_ = fields.get<Metadata>();
         continue;
       }
-      const auto type_name = entry.at("dtype").get<std::string>();
-      const auto* type = std::ranges::find(kTypes, type_name, &TypeName::name);
-      if (type == kTypes.end()) bad_file(path_, "{} has the unsupported type {}", name, type_name);
-      const auto shape = entry.at("shape").get<std::vector<int64_t>>();
-      const auto [begin, end] = entry.at("data_offsets").get<std::array<int64_t, 2>>();
+      const auto [begin, end] = fields.at("data_offsets").get<std::array<int64_t, 2>>();
       if (end > data_size) bad_file(path_, "the file is cut short");
-      if (begin < 0 || end < begin ||
-          std::ranges::any_of(
-              shape, [](auto n) { return n < 0; }) ||
-          byte_count(type->type, shape) != static_cast<double>(end - begin)) {
-        bad_file(path_, "the shape of {} does not match its data", name);
-      }
-      entries_.emplace(name, Entry{type->type, shape, data_start + begin});
+      if (begin < 0 || end < begin) bad_file(path_, "the offsets of {} are damaged", name);
+      check_size(end - begin, kLargestTensor, std::format("{} ({})", path_.string(), name));
+      entries_.emplace(
+          name, Entry{fields.at("dtype"), fields.at("shape"), data_start + begin, end - begin});
     }
   } catch (const Json::exception& error) {
-    bad_file(path_, "damaged header: {}", error.what());
+    bad_file(path_, "damaged header: {}", cause_of(error));
   }
+  check_extents();
+}
+
+/// The format forbids sharing bytes, by which a small file could fill any memory.
+void SafetensorsFile::check_extents() const {
+  std::vector<std::pair<int64_t, int64_t>> extents;
+  extents.reserve(entries_.size());
+  for (const auto& [name, stored] : entries_)
+    extents.emplace_back(stored.offset, stored.offset + stored.bytes);
+  std::ranges::sort(extents);
+  const auto overlap = [](const auto& a, const auto& b) { return a.second > b.first; };
+  if (std::ranges::adjacent_find(extents, overlap) != extents.end())
+    bad_file(path_, "its tensors overlap");
 }
 
 std::string SafetensorsFile::metadata(const std::string& key) const {
   return metadata_.contains(key) ? metadata_.at(key) : "";
 }
 
-Tensor SafetensorsFile::read(const std::string& name, at::IntArrayRef shape) const {
+const SafetensorsFile::Entry& SafetensorsFile::entry(const std::string& name) const {
   if (!contains(name)) bad_file(path_, "has no tensor {}", name);
-  const Entry& entry = entries_.at(name);
-  if (!has_shape(entry.shape, shape)) {
+  return entries_.at(name);
+}
+
+Tensor SafetensorsFile::read(const std::string& name, at::IntArrayRef shape) const {
+  const Entry& stored = entry(name);
+  // Only now, since a file may hold tensors of other types that nobody asks for.
+  const auto* type = std::ranges::find(kTypes, stored.type, &TypeName::name);
+  if (type == kTypes.end()) bad_file(path_, "{} has the unsupported type {}", name, stored.type);
+  if (!fills(type->type, stored.shape, stored.bytes))
+    bad_file(path_, "the shape of {} does not match its data", name);
+  if (!has_shape(stored.shape, shape)) {
     bad_file(path_, "{} should have shape {} but has {}", name, c10::str(shape),
-             c10::str(at::IntArrayRef(entry.shape)));
+             c10::str(at::IntArrayRef(stored.shape)));
   }
-  Tensor tensor = at::empty(entry.shape, entry.type);
+  Tensor tensor = at::empty(stored.shape, type->type);
   auto stream = open_input(path_);
-  stream.seekg(entry.offset);
+  stream.seekg(stored.offset);
   if (!stream.read(static_cast<char*>(tensor.data_ptr()), static_cast<int64_t>(tensor.nbytes()))) {
     bad_file(path_, "the file is cut short");
   }
@@ -101,8 +123,12 @@ void write_safetensors(const std::filesystem::path& path, const Tensors& tensors
                        const Metadata& metadata) {
   Json header = Json::object();
   if (!metadata.empty()) header["__metadata__"] = metadata;
+  // The widest types first, as the reference writer does, so that a reader can map them aligned.
+  std::vector<std::pair<std::string, Tensor>> ordered(tensors.begin(), tensors.end());
+  std::ranges::stable_sort(ordered, std::greater(),
+                           [](const auto& named) { return named.second.itemsize(); });
   std::size_t offset = 0;
-  for (const auto& [name, tensor] : tensors) {
+  for (const auto& [name, tensor] : ordered) {
     const auto* type = std::ranges::find(kTypes, tensor.scalar_type(), &TypeName::type);
     TORCH_INTERNAL_ASSERT(type != kTypes.end());
     header[name] = {{"dtype", type->name},
@@ -117,7 +143,7 @@ void write_safetensors(const std::filesystem::path& path, const Tensors& tensors
   const auto length = std::bit_cast<Length>(int64_t{std::ssize(text)});
   file.write({length.data(), length.size()});
   file.write(text);
-  for (const auto& [name, tensor] : tensors) {
+  for (const auto& [name, tensor] : ordered) {
     const Tensor dense = tensor.detach().cpu().contiguous();
     file.write({static_cast<const char*>(dense.const_data_ptr()), dense.nbytes()});
   }

@@ -22,15 +22,21 @@ class SafetensorsFile {
   /// Empty if there is no such key.
   [[nodiscard]] std::string metadata(const std::string& key) const;
 
+  /// Throws if there is no such tensor.
+  [[nodiscard]] at::IntArrayRef shape(const std::string& name) const { return entry(name).shape; }
   /// Throws unless the tensor has this shape, in which -1 matches any size.
   [[nodiscard]] Tensor read(const std::string& name, at::IntArrayRef shape) const;
 
  private:
   struct Entry {
-    at::ScalarType type;
+    std::string type;
     std::vector<int64_t> shape;
     int64_t offset;
+    int64_t bytes;
   };
+
+  [[nodiscard]] const Entry& entry(const std::string& name) const;
+  void check_extents() const;
 
   std::filesystem::path path_;
   std::map<std::string, Entry> entries_;

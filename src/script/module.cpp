@@ -11,7 +11,7 @@ namespace embodiedhead::script {
 namespace {
 
 /// The interpreter's errors begin with a traceback, and end with the cause.
-std::string cause_of(const std::exception& error) {
+std::string last_line_of(const std::exception& error) {
   const auto* own = dynamic_cast<const c10::Error*>(&error);
   std::string text = own != nullptr ? own->what_without_backtrace() : error.what();
   text.erase(text.find_last_not_of(" \n") + 1);
@@ -40,7 +40,7 @@ Module::Module(std::filesystem::path path, at::Device device)
   } catch (const c10::OutOfMemoryError&) {
     throw;
   } catch (const std::exception& error) {
-    bad_file(path_, "not a TorchScript module that can be loaded: {}", cause_of(error));
+    bad_file(path_, "not a TorchScript module that can be loaded: {}", last_line_of(error));
   }
   if (module_->hasattr("training")) module_->eval();
   for (const Tensor& parameter : module_->parameters()) parameter.set_requires_grad(false);
@@ -72,7 +72,7 @@ c10::IValue Module::call(const std::string& method,
     if (std::string_view(error.what()).find("CUDA out of memory") != std::string_view::npos) {
       C10_THROW_ERROR(OutOfMemoryError, error.what());
     }
-    bad_file(path_, "{}({}) fails: {}", method, listed(arguments, describe), cause_of(error));
+    bad_file(path_, "{}({}) fails: {}", method, listed(arguments, describe), last_line_of(error));
   }
 }
 

@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/files.hpp"
+
 namespace embodiedhead::server {
 
-inline constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 inline constexpr std::size_t kLargestMessage = 32 * kMebibyte;
 inline constexpr std::size_t kLongestCommand = 1024;
 inline constexpr std::size_t kLargestUpload = 256 * kMebibyte;
-inline constexpr std::int64_t kMostMegapixels = 120;
 inline constexpr std::int64_t kMostSpeechSeconds = 600;  ///< Waiting to be played, or in an upload.
 inline constexpr int kMostRequests = 512;                ///< Open at once, besides conversations.
 inline constexpr int kMostUploads = 16;

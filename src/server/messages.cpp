@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "api/samples.hpp"
+#include "base/text.hpp"
 #include "media/image.hpp"
 
 namespace embodiedhead::server {
@@ -34,10 +35,11 @@ std::string event_text(const Event& event) {
 }
 
 bool is_interrupt(const std::string& command, const std::filesystem::path& origin) {
-  if (command != "end_speech" && command != "interrupt") {
+  const std::string word = plain_word(command);
+  if (word != "end_speech" && word != "interrupt") {
     bad_file(origin, R"("command" must be "end_speech" or "interrupt", not "{}")", command);
   }
-  return command == "interrupt";
+  return word == "interrupt";
 }
 
 std::string sound_bytes(const Frame& frame) {

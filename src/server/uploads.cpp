@@ -12,7 +12,6 @@
 #include "base/files.hpp"
 #include "media/film.hpp"
 #include "media/image.hpp"
-#include "media/image_size.hpp"
 #include "server/limits.hpp"
 
 namespace embodiedhead::server {
@@ -78,10 +77,6 @@ Conversation face_from_photo(const Cast& cast, std::string_view photo) {
   try {
     write_file(upload.file(), photo);
     if (!media::is_image(upload.file())) bad_file(upload.file(), "not a picture");
-    const std::int64_t pixels = media::count_pixels(upload.file());
-    if (pixels == 0 || pixels > kMostMegapixels * 1'000'000) {
-      bad_file(upload.file(), "is damaged, or has more than {} megapixels", kMostMegapixels);
-    }
     return cast.engine.start(cast.options_for_photo(upload.file()));
   } catch (const std::exception& error) {
     throw Error(ErrorKind::bad_file, upload.explain(error, "the photo"));

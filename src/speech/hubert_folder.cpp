@@ -42,12 +42,16 @@ HubertConfig read_config(const std::filesystem::path& folder, int64_t deepest_la
               .norm_before_projection = json.value("feat_proj_layer_norm", true),
               .normalise_input = preprocessor.value("do_normalize", true)};
   } catch (const Json::exception& error) {
-    bad_file(path, "not a HuBERT-family configuration: {}", error.what());
+    bad_file(path, "not a HuBERT-family configuration: {}", cause_of(error));
   }
   const HubertConfig base;
   if (config.conv_kernels != base.conv_kernels || config.conv_strides != base.conv_strides ||
       config.conv_channels.size() != base.conv_channels.size()) {
     bad_file(path, "the convolutions do not give features at 50 Hz as HuBERT's do");
+  }
+  if (std::min({config.width, config.feed_forward, config.position_kernel,
+                std::ranges::min(config.conv_channels)}) < 1) {
+    bad_file(path, "its sizes must be positive");
   }
   for (const int64_t parts : {config.heads, config.position_groups}) {
     if (parts < 1 || config.width % parts != 0) bad_file(path, "hidden_size does not split evenly");

@@ -21,6 +21,14 @@ double rate_at(const Schedule& schedule, int64_t step) {
 
 }  // namespace
 
+Recipe recipe_of_checkpoint(const std::filesystem::path& path) {
+  const nn::SafetensorsFile file(path);
+  if (file.metadata("recipe").empty()) bad_file(path, "is not a checkpoint");
+  if (const std::string format = file.metadata("format"); format != kCheckpointFormat)
+    bad_file(path, "has format {}, which needs a newer embodiedhead", format);
+  return parse_settings<Recipe>(parse_json(file.metadata("recipe"), path), path);
+}
+
 Optimiser::Optimiser(nn::Tensors parameters, const Schedule& schedule)
     : schedule_(schedule), parameters_(std::move(parameters)) {
   for (const auto& [name, parameter] : parameters_) {
@@ -69,24 +77,18 @@ nn::Tensors Optimiser::state() const {
   return all;
 }
 
-void Optimiser::save(const std::filesystem::path& path, const std::string& recipe) const {
+void Optimiser::save(const std::filesystem::path& path, const Recipe& recipe) const {
   nn::Tensors all = state();
   all["steps"] = at::scalar_tensor(steps_, at::kLong);
-  nn::write_safetensors(path, all, {{"format", kCheckpointFormat}, {"recipe", recipe}});
+  nn::write_safetensors(path, all,
+                        {{"format", kCheckpointFormat}, {"recipe", Json(recipe).dump()}});
 }
 
-void Optimiser::restore(const std::filesystem::path& path, const std::string& recipe) {
+void Optimiser::restore(const std::filesystem::path& path) {
   const nn::SafetensorsFile file(path);
-  if (file.metadata("format") != kCheckpointFormat) {
-    bad_file(path, "is not a checkpoint that this version can read");
-  }
-  // Read through today's settings, so that keys added since it was written take their defaults.
-  const Json stored = parse_settings<Recipe>(parse_json(file.metadata("recipe"), path), path);
-  if (stored.dump() != recipe) {
-    bad_file(path, "belongs to a different recipe; delete it, or train into another folder");
-  }
   for (const auto& [name, tensor] : state()) tensor.copy_(file.read(name, tensor.sizes()));
-  steps_ = file.read("steps", {}).item<int64_t>();
+  steps_ = file.read("steps", {}).to(at::kLong).item<int64_t>();
+  if (steps_ < 0) bad_file(path, "its count of steps is damaged");
 }
 
 }  // namespace embodiedhead::train

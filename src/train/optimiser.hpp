@@ -5,6 +5,9 @@
 
 namespace embodiedhead::train {
 
+/// The recipe that a checkpoint was saved with. Keys added since then take their defaults.
+Recipe recipe_of_checkpoint(const std::filesystem::path& path);
+
 /// AdamW with warm-up, cosine decay, gradient clipping and a running average of the weights.
 class Optimiser {
  public:
@@ -17,9 +20,8 @@ class Optimiser {
   [[nodiscard]] int64_t steps_taken() const { return steps_; }
   [[nodiscard]] const nn::Tensors& average() const { return average_; }
 
-  /// `recipe` identifies the run: a checkpoint of any other is refused.
-  void save(const std::filesystem::path& path, const std::string& recipe) const;
-  void restore(const std::filesystem::path& path, const std::string& recipe);
+  void save(const std::filesystem::path& path, const Recipe& recipe) const;
+  void restore(const std::filesystem::path& path);
 
  private:
   /// Everything in a checkpoint, sharing memory with the live tensors.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace embodiedhead::train {
 
 namespace {
@@ -9,7 +11,7 @@ namespace {
 /// The file's keys, laid over those of the recipe that it extends.
 Json read_whole(const std::filesystem::path& path, int depth = 0) {
   constexpr int kDeepest = 8;
-  Json own = read_json(path);
+  Json own = with_plain_keys(read_json(path), path);
   if (!own.contains("extends")) return own;
   if (!own["extends"].is_string() || depth == kDeepest) {
     bad_file(path, "extends must name another recipe, and never lead back to this one");
@@ -20,47 +22,63 @@ Json read_whole(const std::filesystem::path& path, int depth = 0) {
   return whole;
 }
 
+constexpr double kBelowOne = 0.999'999;
+
+void check(const Schedule& schedule) {
+  require(schedule.rate > 0, "rate must be positive");
+  require_within("steps", static_cast<double>(schedule.steps), 1, 1e9);
+  require_within("warm_up", static_cast<double>(schedule.warm_up), 0, 1e9);
+  require_within("batch_tokens", static_cast<double>(schedule.batch_tokens), 1, 1 << 20);
+  require(schedule.checkpoint_every > 0, "checkpoint_every must be positive");
+  require_within("averaging", schedule.averaging, 0, 1);
+  require(schedule.weight_decay >= 0, "weight_decay cannot be negative");
+}
+
+void check(const LossConfig& loss, const data::DataConfig& data, const head::Layout& layout) {
+  for (const auto& [group, weight] : loss.groups) (void)layout.start(group);
+  require_within("feature_dropout", loss.feature_dropout, 0, kBelowOne);
+  const auto [audio, reference, history, latents] = loss.dropout;
+  for (const float share : {audio, reference, history, latents})
+    require_within("a dropout", share, 0, kBelowOne);
+  require_within("student_steps", loss.student_steps, 0, 3);
+  const PictureConfig& pictures = loss.pictures;
+  require(pictures.avatar.empty() ? Json(pictures) == Json(PictureConfig()) : !data.corpora.empty(),
+          "loss.pictures needs an avatar, and corpora");
+  require_within("pictures.frames", static_cast<double>(pictures.frames), 1,
+                 stream::kLongestWindow);
+}
+
+void settle(data::DataConfig& data) {
+  const auto& [folder, held_out_share, hop] = data.conversations;
+  require(data.corpora.empty() != folder.empty(),
+          "data needs either corpora or a folder of conversations");
+  require_within("hop", static_cast<double>(hop), 1, 1e9);
+  require_within("held_out_share", held_out_share, 0, kBelowOne);
+  for (const auto& [frames, share] : data.windows) {
+    require_within("a window's frames", static_cast<double>(frames), 2, stream::kLongestWindow);
+    require(share > 0, "each window needs a positive share");
+  }
+  for (data::CorpusConfig& corpus : data.corpora) {
+    const std::string& targets = corpus.targets = plain_word(corpus.targets);
+    require(targets == "tracked" || targets == "tracked-lips" || targets == "phones",
+            R"(targets are "tracked", "tracked-lips" or "phones", not "{}")", targets);
+    require_within("passes", corpus.passes, 1, 1000);
+    require_within("repeats", corpus.repeats, 0, 1000);
+  }
+}
+
 }  // namespace
 
 Recipe read_recipe(const std::filesystem::path& path) {
   auto recipe = parse_settings<Recipe>(read_whole(path), path);
-  check_model_config(recipe.model, path);
-  const Schedule& schedule = recipe.schedule;
-  if (std::min({schedule.steps, schedule.batch_tokens, schedule.checkpoint_every}) < 1 ||
-      schedule.rate <= 0) {
-    bad_file(path, "steps, rate, batch_tokens and checkpoint_every must be positive");
-  }
-  if (recipe.loss.feature_dropout < 0 || recipe.loss.feature_dropout >= 1) {
-    bad_file(path, "feature_dropout runs from 0 to below 1");
-  }
-  const auto [audio, reference, history, latents] = recipe.loss.dropout;
-  if (std::min({audio, reference, history, latents}) < 0 ||
-      std::max({audio, reference, history, latents}) >= 1) {
-    bad_file(path, "each dropout runs from 0 to below 1");
-  }
-  if (recipe.loss.student_steps < 0 || recipe.loss.student_steps > 3)
-    bad_file(path, "student_steps runs from 0 to 3");
-  const PictureConfig& pictures = recipe.loss.pictures;
-  if (pictures.avatar.empty() ? Json(pictures) != Json(PictureConfig())
-                              : recipe.data.corpora.empty()) {
-    bad_file(path, "loss.pictures needs an avatar, and corpora");
-  }
-  const auto& [folder, held_out_share, hop] = recipe.data.conversations;
-  if (recipe.data.corpora.empty() == folder.empty()) {
-    bad_file(path, "data needs either corpora or a folder of conversations");
-  }
-  if (hop < 1 || held_out_share < 0 || held_out_share >= 1) {
-    bad_file(path, "hop must be positive, and held_out_share runs from 0 to below 1");
-  }
-  const auto usable = [](const data::WindowShare& window) {
-    return window.frames >= 2 && window.frames <= stream::kLongestWindow && window.share > 0;
-  };
-  if (recipe.data.windows.empty() || !std::ranges::all_of(recipe.data.windows, usable)) {
-    bad_file(path, "each window needs 2 to {} frames and a positive share", stream::kLongestWindow);
-  }
-  if (Json(recipe.model.torchscript) != Json(ScriptConfig())) {
-    bad_file(path, "only native stages are trained; export them to TorchScript afterwards");
-  }
+  embodiedhead::settle(recipe.model, path);
+  blaming(path, [&] {
+    check(recipe.schedule);
+    check(recipe.loss, recipe.data, head::find_layout(recipe.model.layout));
+    settle(recipe.data);
+    require(Json(recipe.model.torchscript) == Json(ScriptConfig()),
+            "only native stages are trained; export them to TorchScript afterwards");
+  });
   return recipe;
 }
 

@@ -68,13 +68,7 @@ class Rehearsal {
 /// Values gathered from many takes, by what they are of.
 using Gathered = std::map<std::string, std::vector<Tensor>>;
 
-Tensor gaps_of(const Track& motion) {
-  std::vector<float> gaps(motion.cols());
-  std::ranges::transform(
-      std::span(reinterpret_cast<const head::arkit::Pose*>(motion.data()), gaps.size()),
-      gaps.begin(), data::lip_gap);
-  return to_tensor(gaps);
-}
+Tensor gaps_of(const Track& motion) { return to_tensor(data::lip_gaps(motion)); }
 
 void gather_lips(const data::Take& take, const Track& motion, Gathered& all) {
   using enum head::arkit::Value;

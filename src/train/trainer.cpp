@@ -30,7 +30,7 @@ std::unique_ptr<motion::FlowTransformer> open_frozen(const fs::path& folder,
                                                    weights);
 }
 
-void start_from(const fs::path& folder, const ModelConfig& config, const nn::Tensors& parameters) {
+void check_start(const fs::path& folder, const ModelConfig& config) {
   const ModelConfig other = open_model(folder).config;
   if (Json({other.layout, other.encoder.layers, other.motion.codes, other.motion.scales,
             other.motion.predicts_motion}) !=
@@ -38,6 +38,9 @@ void start_from(const fs::path& folder, const ModelConfig& config, const nn::Ten
             config.motion.predicts_motion})) {
     bad_file(folder, "has other codes or encoder layers than the recipe, so it is no start for it");
   }
+}
+
+void start_from(const fs::path& folder, const nn::Tensors& parameters) {
   const nn::SafetensorsFile file(folder / kMotionWeights);
   for (const auto& [name, parameter] : parameters) {
     if (file.contains(name)) parameter.detach().copy_(file.read(name, parameter.sizes()));
@@ -79,16 +82,34 @@ void validate(const motion::FlowTransformer& model, at::Device device, const Obj
   }
 }
 
-}  // namespace
-
-void train(const Run& run) {
+/// The recipe as this run follows it, which must be the checkpoint's if there is one.
+Recipe recipe_for(const Run& run, const fs::path& checkpoint) {
   Recipe recipe = read_recipe(run.recipe);
   if (!run.encoder.empty()) {
     if (!fs::is_directory(run.encoder)) bad_file(run.encoder, "no such folder");
     recipe.model.encoder.source = fs::canonical(run.encoder).string();
     recipe.model.encoder.sha256.clear();
   }
-  const std::string identity = Json(recipe).dump();
+  auto& windows = recipe.data.windows;
+  if (fs::exists(checkpoint)) {
+    const Recipe begun = recipe_of_checkpoint(checkpoint);
+    if (windows.empty()) windows = begun.data.windows;
+    if (Json(begun) != Json(recipe))
+      bad_file(checkpoint,
+               "belongs to a different recipe; delete it, or train into another folder");
+  } else if (fs::exists(run.output / kMotionWeights)) {
+    bad_file(run.output, "already holds a model, and no checkpoint to resume from");
+  }
+  if (windows.empty()) windows = {data::kServedWindows.begin(), data::kServedWindows.end()};
+  return recipe;
+}
+
+}  // namespace
+
+void train(const Run& run) {
+  const auto checkpoint = run.output / "checkpoint.safetensors";
+  check_distinct({run.output / "model.json"}, {run.recipe});
+  const Recipe recipe = recipe_for(run, checkpoint);
   const ModelConfig& config = recipe.model;
   const motion::Coding coding = config.coding();
   const auto placement = nn::training_on(choose_device(run.device).placement.device);
@@ -97,27 +118,25 @@ void train(const Run& run) {
           "a student needs its teacher, as --start");
   require(run.scored_steps.empty() || !recipe.data.corpora.empty(),
           "--score is for corpora; score conversations with eval");
-  if (!run.start.empty()) open_model(run.start);  // Before any long work.
-  const auto checkpoint = run.output / "checkpoint.safetensors";
-  if (!fs::exists(checkpoint) && fs::exists(run.output / kMotionWeights)) {
-    bad_file(run.output, "already holds a model, and no checkpoint to resume from");
-  }
+  // These come before the features, which may take hours.
+  if (!run.start.empty()) check_start(run.start, config);
+  make_folder(run.output);
+  check_writable(checkpoint);
 
   const nn::ThreadLimit limit(run.threads);
   const auto batches = open_batches(recipe, run, placement);
-  fs::create_directories(run.output);
   const auto held_out = batches->validation();
   const auto features = batches->training(0).inputs.features.sizes().vec();
   const motion::Ports ports{coding.size(), features[1], features[3], coding.regions()};
   auto weights = nn::Weights::trainable(recipe.schedule.seed, placement);
   const motion::FlowTransformer model(config.motion, ports, weights);
   nn::Tensors parameters = weights.parameters();
-  if (!run.start.empty()) start_from(run.start, config, parameters);
+  if (!run.start.empty()) start_from(run.start, parameters);
   const nn::Placement frozen = nn::fastest_on(placement.device);
   if (recipe.loss.student_steps > 0) loss.follow(open_frozen(run.start, ports, frozen));
   if (const auto& pictures = loss.pictures()) parameters.merge(nn::Tensors(pictures->parameters()));
   Optimiser optimiser(parameters, recipe.schedule);
-  if (fs::exists(checkpoint)) optimiser.restore(checkpoint, identity);
+  if (fs::exists(checkpoint)) optimiser.restore(checkpoint);
 
   std::vector<double> losses;
   while (optimiser.steps_taken() < recipe.schedule.steps) {
@@ -130,7 +149,7 @@ void train(const Run& run) {
     if (!stop && step % recipe.schedule.checkpoint_every != 0 && step < recipe.schedule.steps) {
       continue;
     }
-    optimiser.save(checkpoint, identity);
+    optimiser.save(checkpoint, recipe);
     save_model(run, config, loss, optimiser.average());
     if (stop) fail(ErrorKind::cancelled, "stopped at step {}; run again to resume", step);
 
@@ -140,8 +159,8 @@ void train(const Run& run) {
              report);
     if (run.report) run.report(report);
   }
-  save_model(run, config, loss,
-             optimiser.average());  // A kill may have come between the two files.
+  // A kill may have come between the checkpoint and the model.
+  save_model(run, config, loss, optimiser.average());
   for (const int steps : run.scored_steps) {
     run.scores(
         score(open_frozen(run.output, ports, nn::fastest_on(at::kCPU)), recipe,
