@@ -20,7 +20,7 @@ install(TARGETS embodiedhead EXPORT embodiedhead-targets)
 install(EXPORT embodiedhead-targets NAMESPACE embodiedhead:: DESTINATION ${package})
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY models/default DESTINATION ${CMAKE_INSTALL_DATADIR}/embodiedhead)
-install(FILES LICENSE environment.yml models/README.md TYPE DOC)
+install(FILES LICENSE docs/licences.md environment.yml models/README.md TYPE DOC)
 configure_package_config_file(cmake/embodiedhead-config.cmake.in embodiedhead-config.cmake
                               INSTALL_DESTINATION ${package})
 write_basic_package_version_file(embodiedhead-config-version.cmake COMPATIBILITY SameMinorVersion)
