@@ -78,7 +78,9 @@ def test_every_kind_of_sound_file_gives_the_same_sound_at_the_same_time(speech):
     ffmpeg("-f", "lavfi", "-i", "color=s=16x16:d=3", "-i", "speech.wav", "video.mp4")
     cover = ["-map", 0, "-map", 1, "-s", "16x16"]
     ffmpeg("-i", "speech.wav", "-i", ROOT / "models/face.png", *cover, "cover.mp3")
-    names = [*kinds, "video.mp4", "cover.mp3"]
+    Path("tagged.flac").write_bytes(Path("speech.flac").read_bytes() + b"TAG" + bytes(125))
+    Path("half-sample.wav").write_bytes(ffmpeg("-i", "speech.wav", "-f", "wav", "-") + b"\0")
+    names = [*kinds, "video.mp4", "cover.mp3", "tagged.flac", "half-sample.wav"]
     for name, sound in zip(names, read_media("sound", *names), strict=True):
         assert 0 <= len(sound) - len(speech) <= (2000 if "adpcm" in name else 1024), name
         assert lag(sound, speech) == 0, name
@@ -220,7 +222,7 @@ def test_a_file_cannot_lead_to_another_or_to_a_url(speech):
             listener.accept()
 
 
-def test_a_jpeg_may_hold_megabytes_of_other_things():
+def test_a_picture_may_hold_megabytes_of_other_things():
     ffmpeg("-f", "lavfi", "-i", "color=red:s=32x32", "-frames:v", 1, "plain.jpg")
     ffmpeg("-f", "lavfi", "-i", "testsrc=d=1", "motion.mp4")
     plain = Path("plain.jpg").read_bytes()
@@ -229,5 +231,7 @@ def test_a_jpeg_may_hold_megabytes_of_other_things():
         plain[:2] + depth_map + plain[2:] + Path("motion.mp4").read_bytes()
     )
     np.save("motion.npy", np.zeros((1, 60)))
-    run("render", "--from-motion=motion.npy", *TINY, "--background=phone.jpg", "-o", "out.mp4")
-    assert np.allclose(frames_of("out.mp4")[0, 0, 0], [255, 0, 0], atol=6)
+    ffmpeg("-f", "lavfi", "-i", "color=red:s=32x32:d=0.2,fade=out:2:2", "animated.webp")
+    for name in ("phone.jpg", "animated.webp"):
+        run("render", "--from-motion=motion.npy", *TINY, "--background", name, "-o", "out.mp4")
+        assert np.allclose(frames_of("out.mp4")[0, 0, 0], [255, 0, 0], atol=6)

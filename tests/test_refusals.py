@@ -45,6 +45,10 @@ def test_sound_that_is_cut_short_or_is_not_sound():
     ffmpeg("-i", HELLO, *names, "-movflags", "faststart", "first.m4a")
     for name in [*names, "first.m4a"]:
         halved(name)
+    ffmpeg("-i", HELLO, "-c:a", "alac", "middle.m4a")
+    with open("middle.m4a", "r+b") as file:
+        file.seek(100_000)
+        file.write(b"\xff" * 20_000)
     Path("noise").write_bytes(np.random.default_rng(0).bytes(100_000))
     Path("raw").write_bytes(np.r_[np.zeros(16000 * 60), np.inf].astype("f4").tobytes())
     ffmpeg("-f", "f32le", "-ar", 16000, "-i", "raw", "-c:a", "copy", "late.wav")
@@ -54,6 +58,7 @@ def test_sound_that_is_cut_short_or_is_not_sound():
     check(
         cases
         | {
+            "render middle.m4a -o out.mp4": "middle.m4a: is damaged",
             "render noise -o out.mp4": "noise: not a sound file",
             "render face.wav -o out.mp4": "face.wav: holds no sound",
             "render folder -o out.mp4": "folder: is a folder",

@@ -139,18 +139,31 @@ void Decoder::feed() {
   bool more = false;
   while ((more = read_packet()) && packet_->stream_index != stream_->index) {
   }
-  const int status = avcodec_send_packet(codec_.get(), more ? packet_.get() : nullptr);
-  // A broadcast is joined in the middle of a picture. MP3s joined end to end, as speech services
-  // send them, have tags between their frames.
-  const bool forgiven = !begun_ || codec_->codec_id == AV_CODEC_ID_MP3;
-  if (status != AVERROR_INVALIDDATA || !more || !forgiven) check(status);
+  if (more && damaged_) check(AVERROR_INVALIDDATA);
+  tolerate(avcodec_send_packet(codec_.get(), more ? packet_.get() : nullptr));
+}
+
+// A broadcast is joined in the middle of a picture, and MP3s joined end to end have tags between
+// their frames. Any other packet may be bad only if it is the last: a tag, or half a sample.
+void Decoder::tolerate(int status) {
+  if (status != AVERROR_INVALIDDATA) {
+    check(status);
+  } else if (begun_ && codec_->codec_id != AV_CODEC_ID_MP3) {
+    damaged_ = true;
+  }
 }
 
 const AVFrame* Decoder::next() {
   int status = 0;
-  while ((status = avcodec_receive_frame(codec_.get(), frame_.get())) == AVERROR(EAGAIN)) feed();
+  while ((status = avcodec_receive_frame(codec_.get(), frame_.get())) < 0 &&
+         status != AVERROR_EOF) {
+    if (status == AVERROR(EAGAIN)) {
+      feed();
+    } else {
+      tolerate(status);
+    }
+  }
   if (status == AVERROR_EOF) return nullptr;
-  check(status);
   begun_ = true;
   return frame_.get();
 }

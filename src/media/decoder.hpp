@@ -43,6 +43,7 @@ class Decoder {
   void find_streams();
   bool read_packet();
   void feed();
+  void tolerate(int status);
 
   std::filesystem::path path_;
   Owned<AVIOContext> bytes_;
@@ -53,6 +54,7 @@ class Decoder {
   Owned<AVFrame> frame_ = own(av_frame_alloc());
   double seconds_read_ = 0;
   bool begun_ = false;
+  bool damaged_ = false;
 };
 
 }  // namespace embodiedhead::media

@@ -1,5 +1,9 @@
 #include "media/image.hpp"
 
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 #include <libheif/heif.h>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -61,13 +65,21 @@ cv::Mat upright(cv::Mat picture, const std::vector<cv::Mat>& exif) {
   return picture;
 }
 
+/// OpenCV cannot be asked for the size first, and makes up the rest of a file that is cut short.
+void check_before_opencv(const fs::path& path, std::string_view bytes) {
+  if (bytes.size() >= 30 && bytes.substr(8, 8) == "WEBPVP8X") {  // FFmpeg opens no animated one.
+    check_riff_length(path);
+    check_pixels(std::int64_t{AV_RL24(&bytes[24]) + 1} * (AV_RL24(&bytes[27]) + 1), path);
+  } else if (Decoder(path, AVMEDIA_TYPE_VIDEO).next() == nullptr) {
+    bad_file(path, "is damaged or cut short");
+  }
+}
+
 /// As RGB or RGBA, in 8 bits.
 cv::Mat read_with_opencv(const fs::path& path) {
   if (!cv::haveImageReader(path.string())) bad_file(path, "not a picture");
-  // OpenCV cannot be asked for the size first, and makes up the rest of a file that is cut short.
-  if (Decoder(path, AVMEDIA_TYPE_VIDEO).next() == nullptr)
-    bad_file(path, "is damaged or cut short");
   std::string bytes = read_bytes(path);
+  check_before_opencv(path, bytes);
   std::vector<int> kinds;
   std::vector<cv::Mat> metadata;
   // This is the only mode that keeps alpha, but it ignores the rotation tag.
