@@ -30,7 +30,7 @@ std::string take_header(std::string_view& bytes, const fs::path& origin) {
 
 Tensor parse_array(std::string_view bytes, const fs::path& origin) {
   static const std::regex type_entry(R"('descr': *'<f([248])')");
-  static const std::regex shape_entry(R"('shape': *\(((\d{1,10}L?,? *){0,8})\))");
+  static const std::regex shape_entry(R"('shape': *\(((\d{1,10}L?, *){0,7}(\d{1,10}L?)?) *\))");
   static const std::regex number(R"(\d+)");
   const std::string header = take_header(bytes, origin);
   std::smatch match;
