@@ -235,6 +235,14 @@ def test_the_shipped_recipes_train_from_phones_and_score_the_lips(recordings):
     assert abs(scores["speech"]["gap_correlation"]) < 0.7
 
 
+def test_an_extended_recipe_finds_the_encoder_beside_itself(recordings):
+    brief = {"extends": str(FORMAT_1 / "recipe.json"), "schedule": {"steps": 6}}
+    Path("more.json").write_text(json.dumps(brief))
+    run("train", "more.json", "--data", recordings, "--threads=1", "-o", "more")
+    source = json.loads(Path("more/model.json").read_text())["encoder"]["source"]
+    assert Path("more", source).samefile(FORMAT_1 / "encoder")
+
+
 def test_a_recipe_that_extends_itself_is_refused():
     Path("loop.json").write_text('{"extends": "loop.json"}')
     assert "lead back" in refusal("train", "loop.json", "-o", "model")

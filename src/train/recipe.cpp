@@ -8,6 +8,15 @@ namespace embodiedhead::train {
 
 namespace {
 
+/// A folder named in a recipe lies beside that recipe, whichever other extends it.
+void anchor_encoder(Json& recipe, const std::filesystem::path& folder) {
+  const Json::json_pointer source("/model/encoder/source");
+  if (!recipe.contains(source) || !recipe[source].is_string()) return;
+  const auto beside = folder / recipe[source].get<std::string>();
+  if (std::error_code missing; std::filesystem::is_directory(beside, missing))
+    recipe[source] = std::filesystem::canonical(beside).string();
+}
+
 /// The file's keys, laid over those of the recipe that it extends.
 Json read_whole(const std::filesystem::path& path, int depth = 0) {
   constexpr int kDeepest = 8;
@@ -16,7 +25,9 @@ Json read_whole(const std::filesystem::path& path, int depth = 0) {
   if (!own["extends"].is_string() || depth == kDeepest) {
     bad_file(path, "extends must name another recipe, and never lead back to this one");
   }
-  Json whole = read_whole(path.parent_path() / own["extends"].get<std::string>(), depth + 1);
+  const auto base = path.parent_path() / own["extends"].get<std::string>();
+  Json whole = read_whole(base, depth + 1);
+  if (base.parent_path() != path.parent_path()) anchor_encoder(whole, base.parent_path());
   own.erase("extends");
   whole.merge_patch(own);
   return whole;
