@@ -9,7 +9,10 @@ target_include_directories(embodiedhead_soxr SYSTEM INTERFACE ${soxr_headers})
 target_link_libraries(embodiedhead_soxr INTERFACE ${soxr_library})
 
 set(TORCH_CUDA_ARCH_LIST "8.0;8.6;8.9;9.0+PTX" CACHE STRING "The GPUs to compile for")
+set(log_level ${CMAKE_MESSAGE_LOG_LEVEL})
+set(CMAKE_MESSAGE_LOG_LEVEL ERROR) # LibTorch warns that it lacks a profiler, which we do not use.
 find_package(Torch 2.10 QUIET)
+set(CMAKE_MESSAGE_LOG_LEVEL ${log_level})
 if(NOT Torch_FOUND)
   # pip's PyTorch holds a LibTorch too.
   find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -44,7 +44,7 @@ if(check_cuda)
   target_link_libraries(cuda_compile_check PRIVATE torch CUDA::toolkit)
   target_compile_definitions(cuda_compile_check PRIVATE C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
 elseif(NOT with_cuda)
-  message(WARNING "There is no nvcc, so the tests will not compile the CUDA code")
+  message(NOTICE "There is no nvcc, so the tests will not compile the CUDA code")
 endif()
 
 add_executable(c_api_test c_api_test.c)

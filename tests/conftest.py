@@ -1,7 +1,10 @@
 import json
+import multiprocessing
 import os
+import runpy
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -34,9 +37,22 @@ def refusal(*arguments, **options):
     return line
 
 
+def run_as_main(arguments, stdout, stderr):
+    sys.argv, sys.stdout, sys.stderr = arguments, stdout.open("w"), stderr.open("w")
+    runpy.run_path(arguments[0], run_name="__main__")
+
+
 def script(name, *arguments, check=True):
-    command = [sys.executable, ROOT / "scripts" / name, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    """In a process of its own, forked from one that has spent the seconds to import PyTorch."""
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload(["torch._dynamo", "transformers.modeling_utils"])
+    command = [str(word) for word in (ROOT / "scripts" / name, *arguments)]
+    with tempfile.TemporaryDirectory() as folder:
+        logs = Path(folder, "stdout"), Path(folder, "stderr")
+        process = forks.Process(target=run_as_main, args=(command, *logs))
+        process.start()
+        process.join()
+        done = subprocess.CompletedProcess(command, process.exitcode, *map(Path.read_text, logs))
     assert (done.returncode == 0) == check, done.stderr
     return done
 

@@ -12,6 +12,8 @@ extern "C" {
 
 #include <embodiedhead/error.hpp>
 
+#include <cstdio>
+#include <cstdlib>
 #include <iostream>
 
 #include "base/files.hpp"
@@ -69,9 +71,7 @@ int run(int argc, char** argv) {
   return 0;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
+int run_and_report(int argc, char** argv) {
   try {
     keep_freed_memory();
     set_up_logging();
@@ -86,4 +86,12 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     return report(error, 1);
   }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const int status = run_and_report(argc, argv);
+  std::fflush(stdout);
+  std::_Exit(status);  // Unloading LibTorch would take a further 70 ms.
 }
