@@ -101,7 +101,8 @@ TEST_CASE("An hour of mixed conversation ends with the memory and the sync that 
     if (!unsent.empty() && random.chance(0.3)) {
       const std::size_t count = std::min<std::size_t>(unsent.size(), random.below(9000));
       reply.push(unsent.first(count));
-      if ((unsent = unsent.subspan(count)).empty()) reply.end();
+      unsent = unsent.subspan(count);
+      if (unsent.empty()) reply.end();
     }
     if (random.chance(0.002)) talk.interrupt();
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from conftest import BIN, HELLO, ROOT, ffmpeg
 
 
@@ -26,6 +27,11 @@ def test_the_bare_agent_builds_against_a_moved_install():
         [prefix / "bin/embodiedhead", "info"], env=bare, text=True
     )
     assert len(Path("agent/agent.cpp").read_text().splitlines()) < 80
+
+
+@pytest.mark.parametrize("alive", ["engine", "conversation", "player"])
+def test_a_program_ends_cleanly_with_a_window_being_worked_out(alive):
+    assert subprocess.run([BIN / "exit_mid_speech", alive], timeout=60).returncode == 0
 
 
 def desktop(seconds, **variables):

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -18,15 +20,18 @@ class Player::Playback {
  public:
   explicit Playback(Conversation running) : conversation(std::move(running)) {
     make_frame();  // So that there is a picture from the start.
+    const std::scoped_lock lock(living().mutex);
     maker_ = std::thread([this] { run(); });
+    living().players.insert(this);
   }
   Playback(const Playback&) = delete;
   Playback& operator=(const Playback&) = delete;
 
   ~Playback() {
-    stopping_ = true;
-    wake();
-    maker_.join();
+    std::unique_lock lock(living().mutex);
+    living().players.erase(this);
+    lock.unlock();
+    stop();
   }
 
   void interrupt() {
@@ -88,6 +93,30 @@ class Player::Playback {
     Frame frame;
     std::int64_t heard = 0;  ///< Samples of speech that the callback took.
   };
+
+  struct Living {
+    std::mutex mutex;
+    std::set<Playback*> players;
+  };
+
+  /// `exit` stops them before it destroys the statics that LibTorch made while warming up. The list
+  /// is never freed, since a global player may go later still.
+  static Living& living() {
+    static Living* const all = [] {
+      std::atexit([] {
+        const std::scoped_lock lock(living().mutex);
+        for (Playback* player : living().players) player->stop();
+      });
+      return new Living;
+    }();
+    return *all;
+  }
+
+  void stop() {
+    stopping_ = true;
+    wake();
+    if (maker_.joinable()) maker_.join();
+  }
 
   void wake() noexcept {
     ++pulse_;

@@ -31,6 +31,9 @@ class Batcher {
    public:
     Job(Request request, Terms terms) : request_(std::move(request)), terms_(terms) {}
 
+    /// Ready once the request has run or been dropped.
+    [[nodiscard]] const std::shared_future<void>& over() const { return over_; }
+
    private:
     friend class Batcher;
     Request request_;
@@ -38,7 +41,8 @@ class Batcher {
     bool started_ = false;
     std::optional<Result> result_;
     std::exception_ptr error_;
-    std::condition_variable finished_;
+    std::promise<void> finished_;
+    std::shared_future<void> over_ = finished_.get_future();
   };
   /// A request whose ticket is dropped before it starts is never run.
   using Ticket = std::shared_ptr<Job>;
@@ -60,9 +64,11 @@ class Batcher {
     return ticket;
   }
 
-  void wake() {
+  /// Returns whether any server has a thread.
+  bool wake() {
     const std::scoped_lock lock(mutex_);
     for (std::size_t server = 0; server < servers_.size(); ++server) call(server);
+    return std::ranges::any_of(servers_, &Workers::size);
   }
 
   /// Makes the request due now, and gives its result or throws its error.
@@ -72,7 +78,8 @@ class Batcher {
       ticket->terms_.deadline = std::min(ticket->terms_.deadline, Clock::now());
       if (callers_help_) finish(0, take(ticket), lock);
     }
-    ticket->finished_.wait(lock, [&] { return ticket->result_ || ticket->error_; });
+    lock.unlock();
+    ticket->over_.wait();
     if (!ticket->result_) std::rethrow_exception(ticket->error_);
     return *ticket->result_;
   }
@@ -125,14 +132,13 @@ class Batcher {
     }
     lock.lock();
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (!error) {
-        batch[i]->result_ = std::move(results[i]);
-      } else if (batch.size() == 1) {
-        batch[i]->error_ = error;
-      } else {
+      if (error && batch.size() > 1) {
         finish(server, batch.subspan(i, 1), lock);  // One bad request must not fail the others.
+        continue;
       }
-      batch[i]->finished_.notify_all();
+      if (!error) batch[i]->result_ = std::move(results[i]);
+      batch[i]->error_ = error;
+      batch[i]->finished_.set_value();
     }
   }
 

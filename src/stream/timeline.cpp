@@ -133,6 +133,7 @@ void Timeline::submit(Window window, State speech) {
   }
   request.window = std::move(window);
   next.ticket = queue_->add(std::move(request), frames_planned());
+  unfinished_.add(next.ticket->over());
   planned_.push_back(std::move(next));
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <deque>
 
+#include "base/unfinished.hpp"
 #include "stream/window_queue.hpp"
 
 namespace embodiedhead::stream {
@@ -50,6 +51,7 @@ class Timeline {
   WindowQueue* queue_;
   Windows windows_;
   Scheduler scheduler_;
+  Unfinished unfinished_;  ///< Before the tickets, so that it waits only for work already begun.
   std::deque<Planned> planned_;  ///< The window now playing, and at most one more.
   Request played_;               ///< The history of the next frame.
   std::vector<float> values_;

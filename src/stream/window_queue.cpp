@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/random.hpp"
+#include "base/unfinished.hpp"
 
 namespace embodiedhead::stream {
 namespace {
@@ -52,7 +53,9 @@ WindowQueue::Ticket WindowQueue::add(Request request, std::int64_t frames_early)
   auto ticket = batcher_.add(std::move(request),
                              {kind, static_cast<std::size_t>(most_in_a_batch(frames)),
                               std::chrono::steady_clock::now() + frames_early * kFrameTime});
-  if (lane_ != nullptr || frames_early > 0) batcher_.wake();
+  // The thread that calls `exit` destroys this before any static.
+  thread_local Unfinished asked_here;
+  if ((lane_ != nullptr || frames_early > 0) && batcher_.wake()) asked_here.add(ticket->over());
   return ticket;
 }
 
