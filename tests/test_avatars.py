@@ -48,6 +48,7 @@ def with_rotation_tag(jpeg):
     return jpeg[:2] + b"\xff\xe1" + (len(exif) + 2).to_bytes(2) + exif + jpeg[2:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "filters"),
     [
@@ -115,6 +116,7 @@ def test_backgrounds_lie_behind_the_head(photo):
     assert "made from a photo" in refusal("render", HELLO, "--background=photo", "-o", "a.mp4")
 
 
+@pytest.mark.slow
 def test_a_video_beats_one_of_its_frames(photo):
     motion = np.zeros((40, 60))
     time = np.arange(40)

@@ -85,6 +85,7 @@ def test_dualtalks_metrics_match_scipy(truth):
     assert "lve" not in ours["paper"]["all"]
 
 
+@pytest.mark.slow
 def test_the_papers_metrics_match_numpy_for_each_state(truth, flame):
     random = np.random.default_rng(2)
     predicted = [0.5 * motion + wander(random) for motion, _ in truth]
@@ -141,6 +142,7 @@ def test_the_shipped_model_is_scored_on_what_it_shares_or_converted(truth, flame
     assert 0 < converted["conversion_residual"] < 0.005
 
 
+@pytest.mark.slow
 def test_the_dualtalk_recipe_learns_and_is_told_nothing_of_the_later_truth(truth, tiny_encoder):
     os.symlink("test", "train")
     write_conversation(Path("test"), "other_sub_video_7", np.random.default_rng(5))

@@ -8,6 +8,7 @@ import pytest
 from conftest import BIN, HELLO, ROOT, ffmpeg
 
 
+@pytest.mark.slow
 def test_the_bare_agent_builds_against_a_moved_install():
     subprocess.run([ROOT / "scripts/install", "first"], check=True)
     prefix = Path("first").rename("moved here").resolve()

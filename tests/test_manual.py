@@ -1,4 +1,4 @@
-"""The manual and --help. Running the samples as they are written takes minutes: -m manual."""
+"""The manual, with its samples run as they are written, and --help."""
 
 import json
 import os
@@ -16,7 +16,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "models/README.md"]
 LEFT_OUT = {
     "needs a licensed download": "DualTalk|mHuBERT|FLAME|gagavatar|with-face|DATA WORK",
     "needs a GPU": "gpu_report",
-    "is what runs this": "scripts/test|-m manual",
+    "is what runs this": "scripts/test|-m slow",
     "builds everything again, with a sanitizer": "scripts/fuzz|PRESET=.san|build/.san",
 }
 # Commands that stand in tables and sentences, and what makes each one brief.
@@ -74,7 +74,7 @@ def commands_in(block):
 SAMPLES = {f"{p.name}: {c[0][:40]}": c for p, b in blocks("sh") if (c := commands_in(b))}
 
 
-@pytest.mark.manual
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_block_of_commands(readers_files, name):
     exports, in_front = "", False
@@ -94,7 +94,7 @@ def test_a_block_of_commands(readers_files, name):
                     assert Path(output).stat().st_size > 0
 
 
-@pytest.mark.manual
+@pytest.mark.slow
 @pytest.mark.parametrize("command", IN_PASSING)
 def test_a_command_in_passing(readers_files, command):
     assert any(f"`{command}" in page.read_text() for page in PAGES)
@@ -108,7 +108,7 @@ def test_a_command_in_passing(readers_files, command):
                 path.write_bytes(contents)
 
 
-@pytest.mark.manual
+@pytest.mark.slow
 def test_the_cpp_and_cmake_samples_build_and_run():
     ((_, linking),) = blocks("cmake")
     Path("CMakeLists.txt").write_text(

@@ -132,6 +132,7 @@ def test_two_files_share_a_timeline(short):
     assert jaw("--listen", short).max() < 0.03
 
 
+@pytest.mark.slow
 def test_an_hour_takes_the_memory_of_a_minute():
     def peak_kilobytes(seconds):
         ffmpeg("-f", "lavfi", "-i", "anullsrc=r=16000:cl=mono", "-t", seconds, "silence.flac")
@@ -151,6 +152,7 @@ def test_an_hour_takes_the_memory_of_a_minute():
     assert peak_kilobytes(3600) < 1.1 * peak_kilobytes(60)
 
 
+@pytest.mark.slow
 def test_a_photo_and_the_avatar_made_from_it_draw_alike(short):
     run("avatar", "create", ROOT / "models/face.png", "-o", "me.safetensors", "--preview", "me.png")
     assert streams_of("me.png")["video"]["width"] == 2048

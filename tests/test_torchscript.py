@@ -77,6 +77,7 @@ def test_any_mix_of_stages_renders_the_same_motion(exported, stages):
     assert len(frames_of("out.mp4")) == 38
 
 
+@pytest.mark.slow
 def test_an_all_torchscript_model_streams_the_same_pictures_and_is_interrupted(exported):
     assert sorted(path.suffix for path in exported.iterdir()) == [".json", ".pt", ".pt", ".pt"]
     ffmpeg("-i", HELLO, "-t", 2, "-ar", 16000, "-f", "s16le", "voice.pcm")

@@ -77,6 +77,7 @@ def training(recipe, recordings, output):
     return ["train", "recipe.json", "--data", str(recordings), "--threads", "1", "-o", output]
 
 
+@pytest.mark.slow
 def test_track_recovers_what_was_drawn(recordings):
     drawn, tracked = read_motion(recordings / "drawn.csv"), read_motion(recordings / "talks/a.csv")
     assert abs(len(drawn) - len(tracked)) <= 1
@@ -84,6 +85,7 @@ def test_track_recovers_what_was_drawn(recordings):
         assert np.corrcoef(drawn[value][:230], tracked[value][:230])[0, 1] > 0.8, value
 
 
+@pytest.mark.slow
 def test_training_learns_resumes_exactly_and_gives_a_model(recipe, recordings):
     reports = [
         json.loads(line) for line in run(*training(recipe, recordings, "whole")).stdout.splitlines()
@@ -132,6 +134,7 @@ def first(recipe, recordings):
     return last_line(run(*training(recipe, recordings, "first")))
 
 
+@pytest.mark.slow
 def test_every_addition_trains_on_from_a_start_and_renders(first, recordings):
     additions = {"far_history": [120, 60], "clip_attention": True, "latents": 8}
     dropout = {"audio": 0.1, "reference": 0.15, "history": 0.4, "latents": 0.1}
@@ -167,6 +170,7 @@ def test_scores_are_printed_for_each_number_of_steps(first, recordings):
     assert 1 < moving["sid"] <= np.log2(10)
 
 
+@pytest.mark.slow
 def test_stage_two_moves_the_lips_toward_the_pictures(first, recordings):
     words = [f"{clip},{i / 2},{i / 2 + 0.5},word{i}\n" for clip in "ab" for i in range(16)]
     Path("words.csv").write_text("clip,start,end,word\n" + "".join(words))
@@ -206,6 +210,7 @@ def test_stage_two_moves_the_lips_toward_the_pictures(first, recordings):
     assert any(not tuned[name].equal(face[name]) for name in face)
 
 
+@pytest.mark.slow
 def test_the_shipped_recipes_train_from_phones_and_score_the_lips(recordings):
     """Only the data, the encoder and the number of steps are stand-ins."""
     for folder in ("speech", "grid", "voices", "talkers", "listener-motion"):
