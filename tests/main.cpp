@@ -4,6 +4,10 @@
 
 #include <catch2/catch_session.hpp>
 
+// x265 leaks as it encodes a test's HEIC photo. The product never encodes one.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" const char* __lsan_default_suppressions() { return "leak:x265_malloc"; }
+
 int main(int argc, char** argv) {
   try {
     embodiedhead::tests::device();
