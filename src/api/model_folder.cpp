@@ -42,11 +42,15 @@ ModelFolder open_model(const std::filesystem::path& named) {
   return {std::filesystem::absolute(folder), config};
 }
 
+std::filesystem::path local_encoder(const std::string& source, const std::filesystem::path& base) {
+  std::error_code missing;
+  return std::filesystem::is_directory(base / source, missing) ? base / source : "";
+}
+
 std::filesystem::path locate_encoder(const EncoderConfig& config, const std::filesystem::path& base,
                                      const ProgressCallback& progress) {
   require(!config.source.empty(), "the encoder has no source");
-  if (std::error_code missing; std::filesystem::is_directory(base / config.source, missing))
-    return base / config.source;
+  if (auto local = local_encoder(config.source, base); !local.empty()) return local;
   for (const char* file : {"config.json", "preprocessor_config.json", "model.safetensors"}) {
     require(config.sha256.contains(file),
             "the encoder {} is not a folder, and has no sha256 for {}; download it yourself, and "

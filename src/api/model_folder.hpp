@@ -66,4 +66,7 @@ ModelFolder open_model(const std::filesystem::path& named);
 std::filesystem::path locate_encoder(const EncoderConfig& config, const std::filesystem::path& base,
                                      const ProgressCallback& progress);
 
+/// The folder that an encoder's `source` names, seen from `base`. Empty if there is none.
+std::filesystem::path local_encoder(const std::string& source, const std::filesystem::path& base);
+
 }  // namespace embodiedhead

@@ -21,9 +21,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_heif(const fs::path& path) {
-  std::array<std::uint8_t, 12> start{};
+/// Enough to tell a file's kind. A shorter file is padded with zeros.
+std::array<std::uint8_t, 30> start_of(const fs::path& path) {
+  std::array<std::uint8_t, 30> start{};
   open_input(path).read(reinterpret_cast<char*>(start.data()), start.size());
+  return start;
+}
+
+bool is_heif(const fs::path& path) {
+  const auto start = start_of(path);
   const heif_brand2 brand = heif_read_main_brand(start.data(), start.size());
   return brand == heif_brand2_heic || brand == heif_brand2_heix || brand == heif_brand2_mif1;
 }
@@ -66,10 +72,11 @@ cv::Mat upright(cv::Mat picture, const std::vector<cv::Mat>& exif) {
 }
 
 /// OpenCV cannot be asked for the size first, and makes up the rest of a file that is cut short.
-void check_before_opencv(const fs::path& path, std::string_view bytes) {
-  if (bytes.size() >= 30 && bytes.substr(8, 8) == "WEBPVP8X") {  // FFmpeg opens no animated one.
+void check_before_opencv(const fs::path& path) {
+  const auto start = start_of(path);
+  if (std::memcmp(&start[8], "WEBPVP8X", 8) == 0) {  // FFmpeg opens no animated one.
     check_riff_length(path);
-    check_pixels(std::int64_t{AV_RL24(&bytes[24]) + 1} * (AV_RL24(&bytes[27]) + 1), path);
+    check_pixels(std::int64_t{AV_RL24(&start[24]) + 1} * (AV_RL24(&start[27]) + 1), path);
   } else if (Decoder(path, AVMEDIA_TYPE_VIDEO).next() == nullptr) {
     bad_file(path, "is damaged or cut short");
   }
@@ -78,8 +85,8 @@ void check_before_opencv(const fs::path& path, std::string_view bytes) {
 /// As RGB or RGBA, in 8 bits.
 cv::Mat read_with_opencv(const fs::path& path) {
   if (!cv::haveImageReader(path.string())) bad_file(path, "not a picture");
+  check_before_opencv(path);
   std::string bytes = read_bytes(path);
-  check_before_opencv(path, bytes);
   std::vector<int> kinds;
   std::vector<cv::Mat> metadata;
   // This is the only mode that keeps alpha, but it ignores the rotation tag.

@@ -12,9 +12,8 @@ namespace {
 void anchor_encoder(Json& recipe, const std::filesystem::path& folder) {
   const Json::json_pointer source("/model/encoder/source");
   if (!recipe.contains(source) || !recipe[source].is_string()) return;
-  const auto beside = folder / recipe[source].get<std::string>();
-  if (std::error_code missing; std::filesystem::is_directory(beside, missing))
-    recipe[source] = std::filesystem::canonical(beside).string();
+  const auto local = local_encoder(recipe[source].get<std::string>(), folder);
+  if (!local.empty()) recipe[source] = std::filesystem::canonical(local).string();
 }
 
 /// The file's keys, laid over those of the recipe that it extends.
@@ -27,6 +26,7 @@ Json read_whole(const std::filesystem::path& path, int depth = 0) {
   }
   const auto base = path.parent_path() / own["extends"].get<std::string>();
   Json whole = read_whole(base, depth + 1);
+  // Within one folder the name stays as typed, which is how a checkpoint knows its recipe.
   if (base.parent_path() != path.parent_path()) anchor_encoder(whole, base.parent_path());
   own.erase("extends");
   whole.merge_patch(own);

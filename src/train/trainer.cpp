@@ -56,8 +56,8 @@ void save_model(const Run& run, ModelConfig config, const Objective& objective,
     for (const auto& [name, change] : pictures->parameters()) halved.erase(name);
   }
   nn::write_safetensors(run.output / kMotionWeights, halved);
-  if (const auto local = run.recipe.parent_path() / config.encoder.source;
-      fs::is_directory(local)) {
+  if (const auto local = local_encoder(config.encoder.source, run.recipe.parent_path());
+      !local.empty()) {
     config.encoder.source = fs::absolute(local).string();
   }
   write_file(run.output / "model.json", Json(config).dump(2) + "\n");
